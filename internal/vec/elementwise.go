@@ -1,0 +1,119 @@
+package vec
+
+import "math"
+
+// These functions fill dst, which may be one of their inputs.
+
+// Add sets dst = a + b.
+func Add(dst, a, b []float64) { add(dst, a[:len(dst)], b[:len(dst)]) }
+
+// Sub sets dst = a − b.
+func Sub(dst, a, b []float64) { sub(dst, a[:len(dst)], b[:len(dst)]) }
+
+// Mul sets dst = a·b.
+func Mul(dst, a, b []float64) { mul(dst, a[:len(dst)], b[:len(dst)]) }
+
+// Div sets dst = a/b.
+func Div(dst, a, b []float64) { div(dst, a[:len(dst)], b[:len(dst)]) }
+
+// Scale sets dst = s·a.
+func Scale(dst, a []float64, s float64) { scale(dst, a[:len(dst)], s) }
+
+// AddScaled adds s·a to dst.
+func AddScaled(dst, a []float64, s float64) { addScaled(dst, a[:len(dst)], s) }
+
+// Dot returns Σ aᵢbᵢ over the length of a.
+func Dot(a, b []float64) float64 { return dot(a, b[:len(a)]) }
+
+// Sum returns Σ aᵢ.
+func Sum(a []float64) float64 { return sum(a) }
+
+// Sqrt sets dst = √x.
+func Sqrt(dst, x []float64) { sqrt(dst, x[:len(dst)]) }
+
+// Exp sets dst = eˣ, to about one ulp.
+func Exp(dst, x []float64) { exp(dst, x[:len(dst)]) }
+
+// Tanh sets dst = tanh x, to about three ulps.
+func Tanh(dst, x []float64) { tanh(dst, x[:len(dst)]) }
+
+// Sin sets dst = sin x, to about 2e-16.
+func Sin(dst, x []float64) { periodic(dst, x, sin, math.Sin) }
+
+// Cos sets dst = cos x, to about 2e-16.
+func Cos(dst, x []float64) { periodic(dst, x, cos, math.Cos) }
+
+// periodic uses the kernel, except on stretches that hold an angle too large for it.
+func periodic(dst, x []float64, kernel func(dst, x []float64), scalar func(float64) float64) {
+	const stretch, largest = 1024, 0x1p40
+	for from := 0; from < len(dst); from += stretch {
+		to := min(from+stretch, len(dst))
+		if angles := x[from:to]; dot(angles, angles) <= largest*largest {
+			kernel(dst[from:to], angles)
+		} else {
+			each(dst[from:to], angles, scalar)
+		}
+	}
+}
+
+func each(dst, x []float64, f func(float64) float64) {
+	for i := range dst {
+		dst[i] = f(x[i])
+	}
+}
+
+func sqrtPortable(dst, x []float64) { each(dst, x, math.Sqrt) }
+func expPortable(dst, x []float64)  { each(dst, x, math.Exp) }
+func tanhPortable(dst, x []float64) { each(dst, x, math.Tanh) }
+func sinPortable(dst, x []float64)  { each(dst, x, math.Sin) }
+func cosPortable(dst, x []float64)  { each(dst, x, math.Cos) }
+
+func addPortable(dst, a, b []float64) {
+	for i := range dst {
+		dst[i] = a[i] + b[i]
+	}
+}
+
+func subPortable(dst, a, b []float64) {
+	for i := range dst {
+		dst[i] = a[i] - b[i]
+	}
+}
+
+func mulPortable(dst, a, b []float64) {
+	for i := range dst {
+		dst[i] = a[i] * b[i]
+	}
+}
+
+func divPortable(dst, a, b []float64) {
+	for i := range dst {
+		dst[i] = a[i] / b[i]
+	}
+}
+
+func scalePortable(dst, a []float64, s float64) {
+	for i := range dst {
+		dst[i] = s * a[i]
+	}
+}
+
+func addScaledPortable(dst, a []float64, s float64) {
+	for i := range dst {
+		dst[i] += s * a[i]
+	}
+}
+
+func dotPortable(a, b []float64) (total float64) {
+	for i := range a {
+		total += a[i] * b[i]
+	}
+	return total
+}
+
+func sumPortable(a []float64) (total float64) {
+	for _, v := range a {
+		total += v
+	}
+	return total
+}
