@@ -1,0 +1,226 @@
+package autodiff
+
+import (
+	"math"
+
+	"github.com/gopilco/pilco/internal/vec"
+)
+
+// Add returns x + y.
+func (x *Node) Add(y Expr) Expr { return addRule.stretched(x, y) }
+
+// Sub returns x − y.
+func (x *Node) Sub(y Expr) Expr { return subRule.stretched(x, y) }
+
+// Mul returns the elementwise product of x and y.
+func (x *Node) Mul(y Expr) Expr {
+	if x != nil && y != nil && x.shape != y.shape {
+		switch scalar {
+		case y.shape:
+			return scaleRule.of(x, y)
+		case x.shape:
+			return scaleRule.of(y, x)
+		}
+	}
+	return mulRule.stretched(x, y)
+}
+
+// Div returns the elementwise quotient of x and y.
+func (x *Node) Div(y Expr) Expr { return divRule.stretched(x, y) }
+
+// Max returns the greater of x and y in each entry. At a tie the gradient goes to y.
+func (x *Node) Max(y Expr) Expr { return maxRule.stretched(x, y) }
+
+// Min returns the lesser of x and y in each entry. At a tie the gradient goes to y.
+func (x *Node) Min(y Expr) Expr { return x.Neg().Max(y.Neg()).Neg() }
+
+// Pow returns xʸ.
+func (x *Node) Pow(y Expr) Expr { return powRule.stretched(x, y) }
+
+// Atan2 returns the angle of the point (y, x): x is the sine and y the cosine, up to a positive factor.
+func (x *Node) Atan2(y Expr) Expr { return atan2Rule.stretched(x, y) }
+
+// Scale returns c·x.
+func (x *Node) Scale(c float64) Expr {
+	if c == 1 {
+		return x
+	}
+	return x.Mul(x.graph.Row(c))
+}
+
+// Shift returns x + c.
+func (x *Node) Shift(c float64) Expr { return x.Add(x.graph.Row(c)) }
+
+// Neg returns −x.
+func (x *Node) Neg() Expr { return x.Scale(-1) }
+
+// Reciprocal returns 1/x in each entry.
+func (x *Node) Reciprocal() Expr { return x.graph.Row(1).Div(x) }
+
+// Square returns x² in each entry.
+func (x *Node) Square() Expr { return x.Mul(x) }
+
+// Abs returns |x|.
+func (x *Node) Abs() Expr { return x.Max(x.Neg()) }
+
+// Exp returns eˣ.
+func (x *Node) Exp() Expr { return expRule.of(x) }
+
+// Log returns the natural logarithm of x.
+func (x *Node) Log() Expr { return logRule.of(x) }
+
+// Sqrt returns √x.
+func (x *Node) Sqrt() Expr { return sqrtRule.of(x) }
+
+// Std returns the root of a variance. One that is zero, or negative by rounding, gives a finite value and gradient.
+func (x *Node) Std() Expr { return x.Max(x.graph.Row(1e-100)).Sqrt() }
+
+// Sin returns sin x.
+func (x *Node) Sin() Expr { return sinRule.of(x) }
+
+// Cos returns cos x.
+func (x *Node) Cos() Expr { return cosRule.of(x) }
+
+// Tanh returns tanh x.
+func (x *Node) Tanh() Expr { return tanhRule.of(x) }
+
+// NormalCDF returns Φ(x), the standard normal distribution function.
+func (x *Node) NormalCDF() Expr { return normalCDFRule.of(x) }
+
+// NormalPDF returns φ(x), the standard normal density.
+func (x *Node) NormalPDF() Expr { return x.Square().Scale(-0.5).Exp().Scale(1 / math.Sqrt(2*math.Pi)) }
+
+// Positive returns 1 where x > 0 and 0 elsewhere. Its gradient is zero.
+func (x *Node) Positive() Expr { return positiveRule.of(x) }
+
+// Floor returns the greatest integer that is at most x. Its gradient is zero.
+func (x *Node) Floor() Expr { return floorRule.of(x) }
+
+// Total returns the sum of the terms that are not nil, or nil if there are none.
+func Total(terms ...Expr) (sum Expr) {
+	for _, term := range terms {
+		if sum == nil {
+			sum = term
+		} else if term != nil {
+			sum = sum.Add(term)
+		}
+	}
+	return sum
+}
+
+func (r *rule) stretched(x, y Expr) Expr {
+	require(x != nil && y != nil, "%s got a nil argument", r.name)
+	both := Shape{max(x.shape.Batch, y.shape.Batch), max(x.Rows(), y.Rows()), max(x.Cols(), y.Cols())}
+	require(stretches(x.shape, both) && stretches(y.shape, both), "%s cannot combine a %v and a %v value", r.name, x.shape, y.shape)
+	return r.of(x.Broadcast(both), y.Broadcast(both))
+}
+
+var (
+	addRule, subRule, mulRule, divRule   = new(rule), new(rule), new(rule), new(rule)
+	scaleRule, maxRule, powRule          = new(rule), new(rule), new(rule)
+	expRule, logRule, sqrtRule, tanhRule = new(rule), new(rule), new(rule), new(rule)
+	sinRule, cosRule, atan2Rule          = new(rule), new(rule), new(rule)
+	normalCDFRule                        = new(rule)
+	positiveRule, floorRule              = new(rule), new(rule)
+)
+
+// In the gradient rules, y is the result and g its gradient.
+func init() {
+	addRule.binary("add", vec.Add, func(_, _, _, g Expr) (Expr, Expr) { return g, g })
+	subRule.binary("sub", vec.Sub, func(_, _, _, g Expr) (Expr, Expr) { return g, g.Neg() })
+	mulRule.binary("mul", vec.Mul, func(a, b, _, g Expr) (Expr, Expr) { return g.Mul(b), g.Mul(a) })
+	divRule.binary("div", vec.Div, func(_, b, y, g Expr) (Expr, Expr) { return g.Div(b), g.Div(b).Mul(y).Neg() })
+	maxRule.binary("max", pairwise(func(a, b float64) float64 { return max(a, b) }), func(a, b, _, g Expr) (Expr, Expr) {
+		first := g.Mul(a.Sub(b).Positive())
+		return first, g.Sub(first)
+	})
+	powRule.binary("pow", pairwise(math.Pow), func(a, b, y, g Expr) (Expr, Expr) {
+		return g.Mul(b.Mul(a.Pow(b.Shift(-1)))), g.Mul(y.Mul(a.Log()))
+	})
+	atan2Rule.binary("atan2", pairwise(math.Atan2), func(a, b, _, g Expr) (Expr, Expr) {
+		scaled := g.Div(a.Square().Add(b.Square()))
+		return scaled.Mul(b), scaled.Mul(a).Neg()
+	})
+
+	expRule.unary("exp", vec.Exp, func(_, y Expr) Expr { return y })
+	logRule.unary("log", entrywise(math.Log), func(x, _ Expr) Expr { return x.Reciprocal() })
+	sqrtRule.unary("sqrt", vec.Sqrt, func(_, y Expr) Expr { return y.graph.Row(0.5).Div(y) })
+	sinRule.unary("sin", vec.Sin, func(x, _ Expr) Expr { return x.Cos() })
+	cosRule.unary("cos", vec.Cos, func(x, _ Expr) Expr { return x.Sin().Neg() })
+	tanhRule.unary("tanh", vec.Tanh, func(_, y Expr) Expr { return y.graph.Row(1).Sub(y.Square()) })
+	normalCDFRule.unary("normalcdf", entrywise(func(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }),
+		func(x, _ Expr) Expr { return x.NormalPDF() })
+	positiveRule.unary("positive", entrywise(func(x float64) float64 { return float64(flag(x > 0)) }), nil)
+	floorRule.unary("floor", entrywise(math.Floor), nil)
+
+	scaleRule.define(rule{
+		name: "scale", arity: 2, inPlace: true,
+		infer: func(_ operation, args []Shape) Shape {
+			require(args[1] == scalar, "scale got a %v factor", args[1])
+			return args[0]
+		},
+		bind: func(c *call) func() {
+			var factor float64 // read before the result, which may share its buffer, is written
+			run, source := c.chunks(func(out, x, _ []float64) { vec.Scale(out, x, factor) }, c.in[0], c.in[0]), &c.in[1][0]
+			return func() { factor = *source; run() }
+		},
+		gradient: func(y, g Expr, i int) Expr { return g.Mul(y.args[1-i]) },
+	})
+}
+
+// unary defines a function of each entry by its kernel and its derivative, which is nil for a step function.
+func (r *rule) unary(name string, kernel func(dst, x []float64), derivative func(x, y Expr) Expr) {
+	r.define(rule{
+		name: name, arity: 1, infer: sameShape, inPlace: true,
+		bind: func(c *call) func() {
+			return c.chunks(func(out, x, _ []float64) { kernel(out, x) }, c.in[0], c.in[0])
+		},
+		gradient: func(y, g Expr, _ int) Expr { return g.Mul(derivative(y.args[0], y)) },
+		opaque:   func(operation, int) bool { return derivative == nil },
+	})
+}
+
+func (r *rule) binary(name string, kernel func(dst, a, b []float64), gradients func(a, b, y, g Expr) (Expr, Expr)) {
+	r.define(rule{
+		name: name, arity: 2, infer: sameShape, inPlace: true,
+		bind: func(c *call) func() { return c.chunks(kernel, c.in[0], c.in[1]) },
+		gradient: func(y, g Expr, i int) Expr {
+			ga, gb := gradients(y.args[0], y.args[1], y, g)
+			return []Expr{ga, gb}[i]
+		},
+	})
+}
+
+func sameShape(op operation, args []Shape) Shape {
+	require(args[0] == args[len(args)-1], "%s got a %v and a %v value", op.name, args[0], args[len(args)-1])
+	return args[0]
+}
+
+// chunks runs an elementwise kernel, in pieces that the cores can share if it is long.
+func (c *call) chunks(kernel func(out, a, b []float64), a, b []float64) func() {
+	const size = 1 << 14
+	out := c.out
+	if len(out) < 2*size {
+		return func() { kernel(out, a, b) }
+	}
+	return c.each((len(out)+size-1)/size, size, func(_ *vec.Work, i int) {
+		from, to := i*size, min((i+1)*size, len(out))
+		kernel(out[from:to], a[from:to], b[from:to])
+	})
+}
+
+func entrywise(f func(float64) float64) func(dst, x []float64) {
+	return func(dst, x []float64) {
+		for i := range dst {
+			dst[i] = f(x[i])
+		}
+	}
+}
+
+func pairwise(f func(a, b float64) float64) func(dst, a, b []float64) {
+	return func(dst, a, b []float64) {
+		for i := range dst {
+			dst[i] = f(a[i], b[i])
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package autodiff
+
+import "slices"
+
+// Listing is a function of one argument as plain data, for storing and for printing in other languages.
+// Its first instruction is the argument and its last the result.
+type Listing []Instruction
+
+// Instruction is one node of a Listing.
+type Instruction struct {
+	// Op is "input", "constant", or the name of a basic operation.
+	Op    string `json:"op"`
+	Shape [3]int `json:"shape"`
+	// Args are the positions of earlier instructions.
+	Args []int `json:"args,omitempty"`
+	// Attr holds the operation's settings, such as an axis.
+	Attr []int `json:"attr,omitempty"`
+	// Data holds a constant's entries.
+	Data []float64 `json:"data,omitempty"`
+}
+
+// Freeze lists f in basic operations. Variables keep the values that they have now, and all that
+// does not depend on the argument is folded into constants.
+func Freeze(argument Shape, f func(x Expr) Expr) (listing Listing, err error) {
+	err = Try(func() {
+		x := NewGraph().placeholder(argument)
+		body, captured := capture([]Expr{x}, expanded([]Expr{f(x)}))
+		constants := compile(&function{outputs: captured}, nil, newWork())
+		constants.Run()
+		positions := map[Expr]int{}
+		list := func(x Expr, as Instruction) {
+			as.Shape, positions[x] = [3]int(x.shape.dims()), len(listing)
+			listing = append(listing, as)
+		}
+		list(x, Instruction{Op: "input"})
+		for i, x := range captured {
+			list(x, Instruction{Op: "constant", Data: slices.Clone(constants.Outputs[i].Data)})
+		}
+		for _, x := range sorted(body.outputs, body.inputs) {
+			list(x, Instruction{Op: x.name, Attr: x.attr, Args: mapped(x.args, func(arg Expr) int { return positions[arg] })})
+		}
+	})
+	return listing, err
+}
+
+// Apply returns the listed function of x. It checks every instruction, so the listing may come from a file.
+func (l Listing) Apply(x Expr) Expr {
+	require(len(l) > 0, "the listing is empty")
+	nodes := make([]Expr, len(l))
+	for i, in := range l {
+		switch r := rules[in.Op]; {
+		case in.Op == "input":
+			nodes[i] = x
+		case in.Op == "constant":
+			nodes[i] = x.graph.Const(Value{shapeOf(in.Shape[:]), in.Data})
+		default:
+			require(r != nil && r.expand == nil, "instruction %d has the unknown operation %q", i, in.Op)
+			require(r.attrs == variadic || r.attrs == len(in.Attr), "instruction %d has %d attributes for %s", i, len(in.Attr), in.Op)
+			nodes[i] = r.with(in.Attr...).apply(mapped(in.Args, func(k int) Expr {
+				require(k >= 0 && k < i, "instruction %d refers to instruction %d", i, k)
+				return nodes[k]
+			})...)
+		}
+		require(nodes[i].shape == shapeOf(in.Shape[:]), "instruction %d gives a %v value, not %v", i, nodes[i].shape, shapeOf(in.Shape[:]))
+	}
+	return nodes[len(l)-1]
+}

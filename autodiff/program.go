@@ -1,0 +1,204 @@
+package autodiff
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gopilco/pilco/internal/parallel"
+	"github.com/gopilco/pilco/internal/vec"
+)
+
+// Program is a compiled graph: a flat list of kernels over fixed buffers.
+type Program struct {
+	// Outputs hold the results of the last run. The next run overwrites them.
+	Outputs []Value
+
+	kernels []func()
+	calls   []*call    // the node behind each kernel
+	fault   *NonFinite // from computing the constants
+}
+
+// Compile builds formulas in a new graph and compiles them. What depends on constants alone is computed now.
+func Compile(build func(g *Graph) []Expr) (p *Program, err error) {
+	err = Try(func() { p = compile(&function{outputs: build(NewGraph())}, nil, newWork()) })
+	return p, err
+}
+
+// Evaluate builds formulas and returns their values.
+func Evaluate(build func(g *Graph) []Expr) ([]Value, error) {
+	p, err := Compile(build)
+	if err != nil {
+		return nil, err
+	}
+	p.Run()
+	return p.Outputs, nil
+}
+
+// Run computes Outputs from the variables as they are now. Only the first run allocates.
+func (p *Program) Run() {
+	for _, kernel := range p.kernels {
+		kernel()
+	}
+}
+
+// Trace runs the program slowly, and returns a [*NonFinite] for the first NaN or infinity that arises, or nil.
+func (p *Program) Trace() error {
+	if fault := p.trace(); fault != nil {
+		return fault
+	}
+	return nil
+}
+
+func (p *Program) trace() *NonFinite {
+	if p.fault != nil {
+		fault := *p.fault
+		return &fault
+	}
+	for i, c := range p.calls {
+		if fault := c.check(p.kernels[i]); fault != nil {
+			return fault
+		}
+	}
+	return nil
+}
+
+// NonFinite says where a NaN or an infinity first appeared.
+type NonFinite struct {
+	Operation string  // the operation that made it, or the variable that holds it
+	Scope     string  // the name given to Graph.Within, if any
+	Step      int     // the step of the scan, counted from 1, or 0 outside one
+	Value     float64 // NaN or ±Inf
+}
+
+func (f *NonFinite) Error() string {
+	text := fmt.Sprintf("%s gave %v", f.Operation, f.Value)
+	if f.Scope != "" {
+		text += " in " + f.Scope
+	}
+	if f.Step > 0 {
+		text += fmt.Sprintf(" at step %d", f.Step)
+	}
+	return text
+}
+
+// check runs a kernel, and reports a number that is not finite in its result or in a variable that it reads.
+func (c *call) check(kernel func()) *NonFinite {
+	search := func(name string, data []float64) *NonFinite {
+		if i := slices.IndexFunc(data, func(x float64) bool { return math.IsNaN(x - x) }); i >= 0 {
+			return &NonFinite{Operation: name, Scope: c.scope, Value: data[i]}
+		}
+		return nil
+	}
+	for _, arg := range c.args {
+		if arg.leaf != nil && !arg.fixed {
+			if fault := search("variable "+arg.leaf.Name, arg.leaf.Data); fault != nil {
+				return fault
+			}
+		}
+	}
+	if c.trace != nil {
+		return c.trace()
+	}
+	kernel()
+	return search(c.name, c.out)
+}
+
+func newWork() []vec.Work { return make([]vec.Work, parallel.Workers()) }
+
+// compile turns a function into a program that reads its inputs from the given memory.
+func compile(f *function, inputs [][]float64, work []vec.Work) *Program {
+	order := sorted(f.outputs, f.inputs)
+	p, m := &Program{}, newMemory(order, f.outputs)
+	for i, x := range f.inputs {
+		m.data[x] = inputs[i]
+	}
+	for _, x := range order {
+		if x.rule == nil {
+			require(x.leaf != nil, "a value from inside a function was used outside it")
+			m.data[x] = x.leaf.Data
+			continue
+		}
+		if offset, ok := viewOf(x); ok {
+			m.data[x] = m.data[x.args[0]][offset:][:x.shape.Size()]
+			continue
+		}
+		c := &call{Node: x, in: mapped(x.args, func(arg Expr) []float64 { return m.data[arg] }), work: work}
+		c.out = m.place(x)
+		if kernel := c.kernel(); !x.fixed {
+			p.kernels, p.calls = append(p.kernels, kernel), append(p.calls, c)
+		} else if fault := c.check(kernel); p.fault == nil {
+			p.fault = fault
+		}
+	}
+	p.Outputs = mapped(f.outputs, func(y Expr) Value { return Value{y.shape, m.data[y]} })
+	return p
+}
+
+func (c *call) kernel() func() {
+	const small = 400
+	if c.moves && !c.fixed && len(c.out) <= small && len(c.in[0]) <= 8*small {
+		return bindGather(c)
+	}
+	return c.bind(c)
+}
+
+func viewOf(x Expr) (offset int, ok bool) {
+	if x.rule == nil || x.view == nil {
+		return 0, false
+	}
+	return x.view(x)
+}
+
+// memory hands out buffers, and takes each back after its last use.
+type memory struct {
+	data  map[Expr][]float64
+	owner map[Expr]Expr // the node whose buffer a node lies in; nil for an input
+	uses  map[Expr]int  // for each owner, how many readers are still to come
+	free  map[int][][]float64
+}
+
+func newMemory(order, outputs []Expr) *memory {
+	m := &memory{map[Expr][]float64{}, map[Expr]Expr{}, map[Expr]int{}, map[int][][]float64{}}
+	for _, x := range order {
+		if _, ok := viewOf(x); ok {
+			m.owner[x] = m.owner[x.args[0]]
+			continue
+		}
+		if x.rule != nil && !x.fixed {
+			m.owner[x] = x
+		}
+		for _, arg := range x.args {
+			m.uses[m.owner[arg]]++
+		}
+	}
+	for _, y := range outputs {
+		m.uses[m.owner[y]]++
+	}
+	return m
+}
+
+// place finds a buffer for x, and frees those that x is the last to read.
+func (m *memory) place(x Expr) []float64 {
+	if x.inPlace {
+		m.release(x.args)
+	} else {
+		defer m.release(x.args)
+	}
+	size := x.shape.Size()
+	if free := m.free[size]; len(free) > 0 && !x.fixed {
+		m.data[x], m.free[size] = free[len(free)-1], free[:len(free)-1]
+	} else {
+		m.data[x] = make([]float64, size)
+	}
+	return m.data[x]
+}
+
+func (m *memory) release(args []Expr) {
+	for _, arg := range args {
+		owner := m.owner[arg]
+		if m.uses[owner]--; owner != nil && m.uses[owner] == 0 {
+			m.free[owner.shape.Size()] = append(m.free[owner.shape.Size()], m.data[owner])
+		}
+	}
+}

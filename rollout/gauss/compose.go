@@ -1,0 +1,128 @@
+package gauss
+
+import "github.com/gopilco/pilco/autodiff"
+
+// Chain applies maps one after the other. Only the last may be noisy.
+type Chain []Map
+
+// At implements Map.
+func (c Chain) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
+	for _, f := range c {
+		if variance != nil {
+			autodiff.Failf("gauss: only the last map of a chain may be noisy")
+		}
+		x, variance = f.At(x)
+	}
+	return x, variance
+}
+
+// Moments implements Analytic.
+func (c Chain) Moments(x Gaussian, parts Integrator) Moments {
+	if len(c) == 0 {
+		return Moments{x, x.Graph().Eye(x.Dim())}
+	}
+	y := parts.Integrate(c[0], x)
+	for _, f := range c[1:] {
+		next := parts.Integrate(f, y.Gaussian)
+		y = Moments{next.Gaussian, y.Slope.MatMul(next.Slope)}
+	}
+	return y
+}
+
+// Append is x ↦ (x, f(x)).
+type Append struct{ Map Map }
+
+// At implements Map.
+func (a Append) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
+	return Stack{Chain{}, a.Map}.At(x)
+}
+
+// Moments implements Analytic.
+func (a Append) Moments(x Gaussian, parts Integrator) Moments {
+	y := parts.Integrate(a.Map, x)
+	return Moments{x.Joint(y), beside(x.Graph().Eye(x.Dim()), y.Slope)}
+}
+
+// Stack sets the outputs of maps side by side.
+type Stack []Map
+
+// At implements Map.
+func (s Stack) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
+	means, variances, noisy := make([]autodiff.Expr, len(s)), make([]autodiff.Expr, len(s)), false
+	for i, f := range s {
+		if means[i], variances[i] = f.At(x); variances[i] == nil {
+			variances[i] = x.Graph().Fill(means[i].Shape(), 0)
+		} else {
+			noisy = true
+		}
+	}
+	if !noisy {
+		return beside(means...), nil
+	}
+	return beside(means...), beside(variances...)
+}
+
+// Moments implements Analytic. Two of the maps covary through their slopes, which is exact if one of them is affine.
+func (s Stack) Moments(x Gaussian, parts Integrator) Moments {
+	all := parts.Integrate(s[0], x)
+	for _, f := range s[1:] {
+		y := parts.Integrate(f, x)
+		all = Moments{join(all.Gaussian, y.Gaussian, x.between(all, y)), beside(all.Slope, y.Slope)}
+	}
+	return all
+}
+
+// Sum adds the outputs of maps.
+type Sum []Map
+
+// At implements Map.
+func (s Sum) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
+	for _, f := range s {
+		m, v := f.At(x)
+		mean, variance = autodiff.Total(mean, m), autodiff.Total(variance, v)
+	}
+	return mean, variance
+}
+
+// Moments implements Analytic. Two of the maps covary through their slopes, which is exact if one of them is affine.
+func (s Sum) Moments(x Gaussian, parts Integrator) Moments {
+	sum := parts.Integrate(s[0], x)
+	for _, f := range s[1:] {
+		y := parts.Integrate(f, x)
+		cross := x.between(sum, y)
+		sum = Moments{Gaussian{sum.Mean.Add(y.Mean), sum.Cov.Add(y.Cov).Add(cross.Add(cross.T()))}, sum.Slope.Add(y.Slope)}
+	}
+	return sum
+}
+
+// between returns the covariance of the parts of a and b that are linear in x.
+func (x Gaussian) between(a, b Moments) autodiff.Expr {
+	return a.Slope.T().MatMul(x.Cov).MatMul(b.Slope)
+}
+
+// Named gives a map a name, by which [Exact] and [autodiff.Program.Trace] report it.
+type Named struct {
+	Name string
+	Map  Map
+}
+
+// At implements Map.
+func (n Named) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
+	defer x.Graph().Within(n.Name)()
+	return n.Map.At(x)
+}
+
+// Moments implements Analytic.
+func (n Named) Moments(x Gaussian, parts Integrator) Moments {
+	defer x.Graph().Within(n.Name)()
+	return parts.Integrate(n.Map, x)
+}
+
+// Lazy is a map that is put together in the graph where it is used, from that graph's constants and variables.
+type Lazy func(g *autodiff.Graph) Map
+
+// At implements Map.
+func (l Lazy) At(x autodiff.Expr) (mean, variance autodiff.Expr) { return l(x.Graph()).At(x) }
+
+// Moments implements Analytic.
+func (l Lazy) Moments(x Gaussian, parts Integrator) Moments { return parts.Integrate(l(x.Graph()), x) }
