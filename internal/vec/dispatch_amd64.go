@@ -225,6 +225,40 @@ func cosAVX512(dst, x []float64)
 //go:noescape
 func cosAVX2(dst, x []float64)
 
+func columnDots(dst, a, b []float64, rows int) {
+	switch path {
+	case avx512:
+		columnDotsAVX512(dst, a, b, rows)
+	case avx2:
+		columnDotsAVX2(dst, a, b, rows)
+	default:
+		columnDotsPortable(dst, a, b, rows)
+	}
+}
+
+//go:noescape
+func columnDotsAVX512(dst, a, b []float64, rows int)
+
+//go:noescape
+func columnDotsAVX2(dst, a, b []float64, rows int)
+
+func scaleColumns(dst, a, s []float64, rows int) {
+	switch path {
+	case avx512:
+		scaleColumnsAVX512(dst, a, s, rows)
+	case avx2:
+		scaleColumnsAVX2(dst, a, s, rows)
+	default:
+		scaleColumnsPortable(dst, a, s, rows)
+	}
+}
+
+//go:noescape
+func scaleColumnsAVX512(dst, a, s []float64, rows int)
+
+//go:noescape
+func scaleColumnsAVX2(dst, a, s []float64, rows int)
+
 func copyBlock(dst, src []float64, rows, cols, dstStride, srcStride int) {
 	switch path {
 	case avx512:

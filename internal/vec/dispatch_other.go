@@ -58,6 +58,14 @@ func cos(dst, x []float64) {
 	cosPortable(dst, x)
 }
 
+func columnDots(dst, a, b []float64, rows int) {
+	columnDotsPortable(dst, a, b, rows)
+}
+
+func scaleColumns(dst, a, s []float64, rows int) {
+	scaleColumnsPortable(dst, a, s, rows)
+}
+
 func copyBlock(dst, src []float64, rows, cols, dstStride, srcStride int) {
 	copyBlockPortable(dst, src, rows, cols, dstStride, srcStride)
 }

@@ -169,7 +169,7 @@ func TestFunctionsAreAccurate(t *testing.T) {
 				exact := c.exact(v)
 				miss, _ := exact.Sub(exact, big.NewFloat(got[i])).Float64()
 				if size := math.Abs(got[i]); math.Abs(miss) > c.ulps*(math.Nextafter(size, math.Inf(1))-size) {
-					t.Errorf("%s(%v) = %v is out by %g", c.name, v, got[i], miss)
+					t.Fatalf("%s(%v) = %v is out by %g", c.name, v, got[i], miss)
 				}
 			}
 		}

@@ -52,8 +52,8 @@ DATA constants<>+360(SB)/8, $0xbf56c16c16c1695f
 DATA constants<>+368(SB)/8, $0x3fa5555555555555
 DATA constants<>+376(SB)/8, $0xbfe0000000000000
 DATA constants<>+384(SB)/8, $0x4338000000000001
-DATA constants<>+392(SB)/8, $0xc085e000ffffffff
-DATA constants<>+400(SB)/8, $0x409000007fffffff
+DATA constants<>+392(SB)/8, $0xc085e00000000000
+DATA constants<>+400(SB)/8, $0x4090000000000000
 DATA constants<>+408(SB)/8, $0x3dfe9ec20ad8710a
 DATA constants<>+416(SB)/8, $0x3e3e60640a3f3ef7
 DATA constants<>+424(SB)/8, $0x3e7b524ebd0ad03b
@@ -2201,6 +2201,342 @@ chosen10:
 	ADDQ $+4, AX
 
 skip5:
+	VZEROUPPER
+	RET
+
+// func columnDotsAVX2(dst []float64, a []float64, b []float64, rows int)
+// Requires: AVX, FMA3
+TEXT ·columnDotsAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_len+8(FP), AX
+	MOVQ $+0, CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DI, $+16
+	JLT  skip1
+
+loop2:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   CX, R8
+	MOVQ   rows+72(FP), R9
+	CMPQ   R9, $+1
+	JLT    skip3
+
+loop4:
+	VMOVUPD     (BX)(R8*8), Y4
+	VMOVUPD     32(BX)(R8*8), Y5
+	VMOVUPD     64(BX)(R8*8), Y6
+	VMOVUPD     96(BX)(R8*8), Y7
+	VMOVUPD     (SI)(R8*8), Y8
+	VMOVUPD     32(SI)(R8*8), Y9
+	VMOVUPD     64(SI)(R8*8), Y10
+	VMOVUPD     96(SI)(R8*8), Y11
+	VFMADD231PD Y8, Y4, Y0
+	VFMADD231PD Y9, Y5, Y1
+	VFMADD231PD Y10, Y6, Y2
+	VFMADD231PD Y11, Y7, Y3
+	ADDQ        AX, R8
+	SUBQ        $+1, R9
+	CMPQ        R9, $+1
+	JGE         loop4
+
+skip3:
+	VMOVUPD Y0, (DX)(CX*8)
+	VMOVUPD Y1, 32(DX)(CX*8)
+	VMOVUPD Y2, 64(DX)(CX*8)
+	VMOVUPD Y3, 96(DX)(CX*8)
+	ADDQ    $+16, CX
+	SUBQ    $+16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ DI, $+4
+	JLT  skip5
+
+loop6:
+	VXORPD Y0, Y0, Y0
+	MOVQ   CX, R8
+	MOVQ   rows+72(FP), R9
+	CMPQ   R9, $+1
+	JLT    skip7
+
+loop8:
+	VMOVUPD     (BX)(R8*8), Y1
+	VMOVUPD     (SI)(R8*8), Y2
+	VFMADD231PD Y2, Y1, Y0
+	ADDQ        AX, R8
+	SUBQ        $+1, R9
+	CMPQ        R9, $+1
+	JGE         loop8
+
+skip7:
+	VMOVUPD Y0, (DX)(CX*8)
+	ADDQ    $+4, CX
+	SUBQ    $+4, DI
+	CMPQ    DI, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ   DI, $+1
+	JLT    skip9
+	VXORPD Y0, Y0, Y0
+	MOVQ   CX, R8
+	MOVQ   rows+72(FP), R9
+	CMPQ   R9, $+1
+	JLT    skip10
+
+loop11:
+	VXORPD      Y1, Y1, Y1
+	CMPQ        DI, $+3
+	JLT         skip13
+	VMOVUPD     (BX)(R8*8), X1
+	VMOVSD      16(BX)(R8*8), X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	JMP         chosen12
+
+skip13:
+	CMPQ    DI, $+2
+	JLT     skip14
+	VMOVUPD (BX)(R8*8), X1
+	JMP     chosen12
+
+skip14:
+	CMPQ   DI, $+1
+	JLT    skip15
+	VMOVSD (BX)(R8*8), X1
+	JMP    chosen12
+
+skip15:
+chosen12:
+	VXORPD      Y2, Y2, Y2
+	CMPQ        DI, $+3
+	JLT         skip17
+	VMOVUPD     (SI)(R8*8), X2
+	VMOVSD      16(SI)(R8*8), X3
+	VINSERTF128 $0x01, X3, Y2, Y2
+	JMP         chosen16
+
+skip17:
+	CMPQ    DI, $+2
+	JLT     skip18
+	VMOVUPD (SI)(R8*8), X2
+	JMP     chosen16
+
+skip18:
+	CMPQ   DI, $+1
+	JLT    skip19
+	VMOVSD (SI)(R8*8), X2
+	JMP    chosen16
+
+skip19:
+chosen16:
+	VFMADD231PD Y2, Y1, Y0
+	ADDQ        AX, R8
+	SUBQ        $+1, R9
+	CMPQ        R9, $+1
+	JGE         loop11
+
+skip10:
+	CMPQ    DI, $+4
+	JLT     skip21
+	VMOVUPD Y0, (DX)(CX*8)
+	JMP     chosen20
+
+skip21:
+	CMPQ         DI, $+3
+	JLT          skip22
+	VMOVUPD      X0, (DX)(CX*8)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVSD       X0, 16(DX)(CX*8)
+	JMP          chosen20
+
+skip22:
+	CMPQ    DI, $+2
+	JLT     skip23
+	VMOVUPD X0, (DX)(CX*8)
+	JMP     chosen20
+
+skip23:
+	CMPQ   DI, $+1
+	JLT    skip24
+	VMOVSD X0, (DX)(CX*8)
+	JMP    chosen20
+
+skip24:
+chosen20:
+	ADDQ $+4, CX
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func scaleColumnsAVX2(dst []float64, a []float64, s []float64, rows int)
+// Requires: AVX
+TEXT ·scaleColumnsAVX2(SB), NOSPLIT, $0-80
+	MOVQ s_len+56(FP), AX
+	MOVQ $+0, CX
+	MOVQ s_base+48(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ a_base+24(FP), SI
+	MOVQ s_len+56(FP), DI
+	CMPQ DI, $+16
+	JLT  skip1
+
+loop2:
+	VMOVUPD (DX)(CX*8), Y0
+	VMOVUPD 32(DX)(CX*8), Y1
+	VMOVUPD 64(DX)(CX*8), Y2
+	VMOVUPD 96(DX)(CX*8), Y3
+	MOVQ    CX, R8
+	MOVQ    rows+72(FP), R9
+	CMPQ    R9, $+1
+	JLT     skip3
+
+loop4:
+	VMOVUPD (SI)(R8*8), Y4
+	VMOVUPD 32(SI)(R8*8), Y5
+	VMOVUPD 64(SI)(R8*8), Y6
+	VMOVUPD 96(SI)(R8*8), Y7
+	VMULPD  Y0, Y4, Y4
+	VMULPD  Y1, Y5, Y5
+	VMULPD  Y2, Y6, Y6
+	VMULPD  Y3, Y7, Y7
+	VMOVUPD Y4, (BX)(R8*8)
+	VMOVUPD Y5, 32(BX)(R8*8)
+	VMOVUPD Y6, 64(BX)(R8*8)
+	VMOVUPD Y7, 96(BX)(R8*8)
+	ADDQ    AX, R8
+	SUBQ    $+1, R9
+	CMPQ    R9, $+1
+	JGE     loop4
+
+skip3:
+	ADDQ $+16, CX
+	SUBQ $+16, DI
+	CMPQ DI, $+16
+	JGE  loop2
+
+skip1:
+	CMPQ DI, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPD (DX)(CX*8), Y0
+	MOVQ    CX, R8
+	MOVQ    rows+72(FP), R9
+	CMPQ    R9, $+1
+	JLT     skip7
+
+loop8:
+	VMOVUPD (SI)(R8*8), Y1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPD Y1, (BX)(R8*8)
+	ADDQ    AX, R8
+	SUBQ    $+1, R9
+	CMPQ    R9, $+1
+	JGE     loop8
+
+skip7:
+	ADDQ $+4, CX
+	SUBQ $+4, DI
+	CMPQ DI, $+4
+	JGE  loop6
+
+skip5:
+	CMPQ        DI, $+1
+	JLT         skip9
+	VXORPD      Y0, Y0, Y0
+	CMPQ        DI, $+3
+	JLT         skip11
+	VMOVUPD     (DX)(CX*8), X0
+	VMOVSD      16(DX)(CX*8), X1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	JMP         chosen10
+
+skip11:
+	CMPQ    DI, $+2
+	JLT     skip12
+	VMOVUPD (DX)(CX*8), X0
+	JMP     chosen10
+
+skip12:
+	CMPQ   DI, $+1
+	JLT    skip13
+	VMOVSD (DX)(CX*8), X0
+	JMP    chosen10
+
+skip13:
+chosen10:
+	MOVQ CX, DX
+	MOVQ rows+72(FP), R8
+	CMPQ R8, $+1
+	JLT  skip14
+
+loop15:
+	VXORPD      Y1, Y1, Y1
+	CMPQ        DI, $+3
+	JLT         skip17
+	VMOVUPD     (SI)(DX*8), X1
+	VMOVSD      16(SI)(DX*8), X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	JMP         chosen16
+
+skip17:
+	CMPQ    DI, $+2
+	JLT     skip18
+	VMOVUPD (SI)(DX*8), X1
+	JMP     chosen16
+
+skip18:
+	CMPQ   DI, $+1
+	JLT    skip19
+	VMOVSD (SI)(DX*8), X1
+	JMP    chosen16
+
+skip19:
+chosen16:
+	VMULPD  Y0, Y1, Y1
+	CMPQ    DI, $+4
+	JLT     skip21
+	VMOVUPD Y1, (BX)(DX*8)
+	JMP     chosen20
+
+skip21:
+	CMPQ         DI, $+3
+	JLT          skip22
+	VMOVUPD      X1, (BX)(DX*8)
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVSD       X1, 16(BX)(DX*8)
+	JMP          chosen20
+
+skip22:
+	CMPQ    DI, $+2
+	JLT     skip23
+	VMOVUPD X1, (BX)(DX*8)
+	JMP     chosen20
+
+skip23:
+	CMPQ   DI, $+1
+	JLT    skip24
+	VMOVSD X1, (BX)(DX*8)
+	JMP    chosen20
+
+skip24:
+chosen20:
+	ADDQ AX, DX
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  loop15
+
+skip14:
+	ADDQ $+4, CX
+
+skip9:
 	VZEROUPPER
 	RET
 
@@ -5654,127 +5990,128 @@ skip7:
 
 // func pairTermsAVX2(p *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·pairTermsAVX2(SB), NOSPLIT, $32-8
+TEXT ·pairTermsAVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), AX
 	MOVQ pairPanel_stride+0(AX), CX
 	SHLQ $0x03, CX
 	CMPQ pairPanel_cols+0(AX), $+5
 	JLT  skip2
 	MOVQ $+0, DX
-	MOVQ pairPanel_terms+0(AX), BX
-	MOVQ pairPanel_w+0(AX), SI
-	MOVQ pairPanel_wStride+0(AX), DI
-	SHLQ $0x03, DI
-	MOVQ pairPanel_rowSums+0(AX), R8
-	MOVQ pairPanel_rows+0(AX), R9
-	CMPQ R9, $+4
+	MOVQ pairPanel_first+0(AX), BX
+	MOVQ pairPanel_terms+0(AX), SI
+	MOVQ pairPanel_w+0(AX), DI
+	MOVQ pairPanel_wStride+0(AX), R8
+	SHLQ $0x03, R8
+	MOVQ pairPanel_rowSums+0(AX), R9
+	MOVQ pairPanel_rows+0(AX), R10
+	CMPQ R10, $+4
 	JLT  skip3
 
 loop4:
-	MOVQ         pairPanel_u+0(AX), R10
-	MOVQ         pairPanel_v+0(AX), R11
-	VMOVUPD      (R11), Y0
-	VMOVUPD      32(R11), Y1
-	VBROADCASTSD (R10)(DX*8), Y2
+	MOVQ         pairPanel_u+0(AX), R11
+	MOVQ         pairPanel_v+0(AX), R12
+	VMOVUPD      (R12)(BX*8), Y0
+	VMOVUPD      32(R12)(BX*8), Y1
+	VBROADCASTSD (R11)(DX*8), Y2
 	VADDPD       Y2, Y0, Y3
 	VADDPD       Y2, Y1, Y2
-	VBROADCASTSD 8(R10)(DX*8), Y4
+	VBROADCASTSD 8(R11)(DX*8), Y4
 	VADDPD       Y4, Y0, Y5
 	VADDPD       Y4, Y1, Y4
-	VBROADCASTSD 16(R10)(DX*8), Y6
+	VBROADCASTSD 16(R11)(DX*8), Y6
 	VADDPD       Y6, Y0, Y7
 	VADDPD       Y6, Y1, Y6
-	VBROADCASTSD 24(R10)(DX*8), Y8
+	VBROADCASTSD 24(R11)(DX*8), Y8
 	VADDPD       Y8, Y0, Y0
 	VADDPD       Y8, Y1, Y1
-	MOVQ         pairPanel_nu+0(AX), R10
-	MOVQ         pairPanel_q+0(AX), R11
-	MOVQ         pairPanel_dim+0(AX), R12
-	CMPQ         R12, $+1
+	MOVQ         pairPanel_nu+0(AX), R11
+	MOVQ         pairPanel_q+0(AX), R12
+	MOVQ         pairPanel_dim+0(AX), R13
+	CMPQ         R13, $+1
 	JLT          skip5
 
 loop6:
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	VBROADCASTSD (R10)(DX*8), Y10
+	VMOVUPD      (R12)(BX*8), Y8
+	VMOVUPD      32(R12)(BX*8), Y9
+	VBROADCASTSD (R11)(DX*8), Y10
 	VFMADD231PD  Y10, Y8, Y3
 	VFMADD231PD  Y10, Y9, Y2
-	VBROADCASTSD 8(R10)(DX*8), Y10
+	VBROADCASTSD 8(R11)(DX*8), Y10
 	VFMADD231PD  Y10, Y8, Y5
 	VFMADD231PD  Y10, Y9, Y4
-	VBROADCASTSD 16(R10)(DX*8), Y10
+	VBROADCASTSD 16(R11)(DX*8), Y10
 	VFMADD231PD  Y10, Y8, Y7
 	VFMADD231PD  Y10, Y9, Y6
-	VBROADCASTSD 24(R10)(DX*8), Y10
+	VBROADCASTSD 24(R11)(DX*8), Y10
 	VFMADD231PD  Y10, Y8, Y0
 	VFMADD231PD  Y10, Y9, Y1
-	ADDQ         CX, R10
 	ADDQ         CX, R11
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
+	ADDQ         CX, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
 	JGE          loop6
 
 skip5:
 	VBROADCASTSD constants<>+392(SB), Y8
-	VPMINUD      Y8, Y3, Y3
-	VPMINUD      Y8, Y2, Y2
-	VPMINUD      Y8, Y5, Y5
-	VPMINUD      Y8, Y4, Y4
-	VPMINUD      Y8, Y7, Y7
-	VPMINUD      Y8, Y6, Y6
-	VPMINUD      Y8, Y0, Y0
-	VPMINUD      Y8, Y1, Y1
+	VMAXPD       Y3, Y8, Y3
+	VMAXPD       Y2, Y8, Y2
+	VMAXPD       Y5, Y8, Y5
+	VMAXPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y8, Y7
+	VMAXPD       Y6, Y8, Y6
+	VMAXPD       Y0, Y8, Y0
+	VMAXPD       Y1, Y8, Y1
 	VBROADCASTSD constants<>+400(SB), Y8
-	VPMINSD      Y8, Y3, Y3
-	VPMINSD      Y8, Y2, Y2
-	VPMINSD      Y8, Y5, Y5
-	VPMINSD      Y8, Y4, Y4
-	VPMINSD      Y8, Y7, Y7
-	VPMINSD      Y8, Y6, Y6
-	VPMINSD      Y8, Y0, Y0
-	VPMINSD      Y8, Y1, Y1
-	VBROADCASTSD constants<>+248(SB), Y8
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y8, Y2
+	VMINPD       Y5, Y8, Y5
+	VMINPD       Y4, Y8, Y4
+	VMINPD       Y7, Y8, Y7
+	VMINPD       Y6, Y8, Y6
+	VMINPD       Y0, Y8, Y0
+	VMINPD       Y1, Y8, Y1
+	VBROADCASTSD constants<>+232(SB), Y8
 	VADDPD       Y8, Y3, Y9
 	VPSLLQ       $0x34, Y9, Y10
+	VMOVUPD      Y10, (SI)
 	VSUBPD       Y8, Y9, Y9
 	VSUBPD       Y9, Y3, Y3
-	VMOVUPD      Y10, (BX)
-	VMOVUPD      Y3, (SP)
-	VADDPD       Y8, Y2, Y3
-	VPSLLQ       $0x34, Y3, Y9
-	VSUBPD       Y8, Y3, Y3
-	VSUBPD       Y3, Y2, Y2
-	VMOVUPD      Y9, 32(BX)
-	VADDPD       Y8, Y5, Y3
-	VPSLLQ       $0x34, Y3, Y9
-	VSUBPD       Y8, Y3, Y3
-	VSUBPD       Y3, Y5, Y5
-	VMOVUPD      Y9, 64(BX)
-	VADDPD       Y8, Y4, Y3
-	VPSLLQ       $0x34, Y3, Y9
-	VSUBPD       Y8, Y3, Y3
-	VSUBPD       Y3, Y4, Y4
-	VMOVUPD      Y9, 96(BX)
-	VADDPD       Y8, Y7, Y3
-	VPSLLQ       $0x34, Y3, Y9
-	VSUBPD       Y8, Y3, Y3
-	VSUBPD       Y3, Y7, Y7
-	VMOVUPD      Y9, 128(BX)
-	VADDPD       Y8, Y6, Y3
-	VPSLLQ       $0x34, Y3, Y9
-	VSUBPD       Y8, Y3, Y3
-	VSUBPD       Y3, Y6, Y6
-	VMOVUPD      Y9, 160(BX)
-	VADDPD       Y8, Y0, Y3
-	VPSLLQ       $0x34, Y3, Y9
-	VSUBPD       Y8, Y3, Y3
-	VSUBPD       Y3, Y0, Y0
-	VMOVUPD      Y9, 192(BX)
-	VADDPD       Y8, Y1, Y3
-	VPSLLQ       $0x34, Y3, Y9
-	VSUBPD       Y8, Y3, Y3
-	VSUBPD       Y3, Y1, Y1
-	VMOVUPD      Y9, 224(BX)
+	VADDPD       Y8, Y2, Y9
+	VPSLLQ       $0x34, Y9, Y10
+	VMOVUPD      Y10, 32(SI)
+	VSUBPD       Y8, Y9, Y9
+	VSUBPD       Y9, Y2, Y2
+	VADDPD       Y8, Y5, Y9
+	VPSLLQ       $0x34, Y9, Y10
+	VMOVUPD      Y10, 64(SI)
+	VSUBPD       Y8, Y9, Y9
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y8, Y4, Y9
+	VPSLLQ       $0x34, Y9, Y10
+	VMOVUPD      Y10, 96(SI)
+	VSUBPD       Y8, Y9, Y9
+	VSUBPD       Y9, Y4, Y4
+	VADDPD       Y8, Y7, Y9
+	VPSLLQ       $0x34, Y9, Y10
+	VMOVUPD      Y10, 128(SI)
+	VSUBPD       Y8, Y9, Y9
+	VSUBPD       Y9, Y7, Y7
+	VADDPD       Y8, Y6, Y9
+	VPSLLQ       $0x34, Y9, Y10
+	VMOVUPD      Y10, 160(SI)
+	VSUBPD       Y8, Y9, Y9
+	VSUBPD       Y9, Y6, Y6
+	VADDPD       Y8, Y0, Y9
+	VPSLLQ       $0x34, Y9, Y10
+	VMOVUPD      Y10, 192(SI)
+	VSUBPD       Y8, Y9, Y9
+	VSUBPD       Y9, Y0, Y0
+	VADDPD       Y8, Y1, Y9
+	VPSLLQ       $0x34, Y9, Y10
+	VMOVUPD      Y10, 224(SI)
+	VSUBPD       Y8, Y9, Y9
+	VSUBPD       Y9, Y1, Y1
+	VMOVUPD      Y3, 256(SI)
 	VBROADCASTSD constants<>+408(SB), Y3
 	VBROADCASTSD constants<>+408(SB), Y8
 	VBROADCASTSD constants<>+408(SB), Y9
@@ -5784,7 +6121,7 @@ skip5:
 	VBROADCASTSD constants<>+408(SB), Y13
 	VBROADCASTSD constants<>+408(SB), Y14
 	VBROADCASTSD constants<>+416(SB), Y15
-	VFMADD132PD  (SP), Y15, Y3
+	VFMADD132PD  256(SI), Y15, Y3
 	VFMADD132PD  Y2, Y15, Y8
 	VFMADD132PD  Y5, Y15, Y9
 	VFMADD132PD  Y4, Y15, Y10
@@ -5793,7 +6130,7 @@ skip5:
 	VFMADD132PD  Y0, Y15, Y13
 	VFMADD132PD  Y1, Y15, Y14
 	VBROADCASTSD constants<>+424(SB), Y15
-	VFMADD132PD  (SP), Y15, Y3
+	VFMADD132PD  256(SI), Y15, Y3
 	VFMADD132PD  Y2, Y15, Y8
 	VFMADD132PD  Y5, Y15, Y9
 	VFMADD132PD  Y4, Y15, Y10
@@ -5802,7 +6139,7 @@ skip5:
 	VFMADD132PD  Y0, Y15, Y13
 	VFMADD132PD  Y1, Y15, Y14
 	VBROADCASTSD constants<>+432(SB), Y15
-	VFMADD132PD  (SP), Y15, Y3
+	VFMADD132PD  256(SI), Y15, Y3
 	VFMADD132PD  Y2, Y15, Y8
 	VFMADD132PD  Y5, Y15, Y9
 	VFMADD132PD  Y4, Y15, Y10
@@ -5811,7 +6148,7 @@ skip5:
 	VFMADD132PD  Y0, Y15, Y13
 	VFMADD132PD  Y1, Y15, Y14
 	VBROADCASTSD constants<>+440(SB), Y15
-	VFMADD132PD  (SP), Y15, Y3
+	VFMADD132PD  256(SI), Y15, Y3
 	VFMADD132PD  Y2, Y15, Y8
 	VFMADD132PD  Y5, Y15, Y9
 	VFMADD132PD  Y4, Y15, Y10
@@ -5820,7 +6157,7 @@ skip5:
 	VFMADD132PD  Y0, Y15, Y13
 	VFMADD132PD  Y1, Y15, Y14
 	VBROADCASTSD constants<>+448(SB), Y15
-	VFMADD132PD  (SP), Y15, Y3
+	VFMADD132PD  256(SI), Y15, Y3
 	VFMADD132PD  Y2, Y15, Y8
 	VFMADD132PD  Y5, Y15, Y9
 	VFMADD132PD  Y4, Y15, Y10
@@ -5829,7 +6166,7 @@ skip5:
 	VFMADD132PD  Y0, Y15, Y13
 	VFMADD132PD  Y1, Y15, Y14
 	VBROADCASTSD constants<>+456(SB), Y15
-	VFMADD132PD  (SP), Y15, Y3
+	VFMADD132PD  256(SI), Y15, Y3
 	VFMADD132PD  Y2, Y15, Y8
 	VFMADD132PD  Y5, Y15, Y9
 	VFMADD132PD  Y4, Y15, Y10
@@ -5838,7 +6175,7 @@ skip5:
 	VFMADD132PD  Y0, Y15, Y13
 	VFMADD132PD  Y1, Y15, Y14
 	VBROADCASTSD constants<>+464(SB), Y15
-	VFMADD132PD  (SP), Y15, Y3
+	VFMADD132PD  256(SI), Y15, Y3
 	VFMADD132PD  Y2, Y15, Y8
 	VFMADD132PD  Y5, Y15, Y9
 	VFMADD132PD  Y4, Y15, Y10
@@ -5847,7 +6184,7 @@ skip5:
 	VFMADD132PD  Y0, Y15, Y13
 	VFMADD132PD  Y1, Y15, Y14
 	VBROADCASTSD constants<>+472(SB), Y15
-	VFMADD132PD  (SP), Y15, Y3
+	VFMADD132PD  256(SI), Y15, Y3
 	VFMADD132PD  Y2, Y15, Y8
 	VFMADD132PD  Y5, Y15, Y9
 	VFMADD132PD  Y4, Y15, Y10
@@ -5856,7 +6193,7 @@ skip5:
 	VFMADD132PD  Y0, Y15, Y13
 	VFMADD132PD  Y1, Y15, Y14
 	VBROADCASTSD constants<>+480(SB), Y15
-	VFMADD132PD  (SP), Y15, Y3
+	VFMADD132PD  256(SI), Y15, Y3
 	VFMADD132PD  Y2, Y15, Y8
 	VFMADD132PD  Y5, Y15, Y9
 	VFMADD132PD  Y4, Y15, Y10
@@ -5865,7 +6202,7 @@ skip5:
 	VFMADD132PD  Y0, Y15, Y13
 	VFMADD132PD  Y1, Y15, Y14
 	VBROADCASTSD constants<>+96(SB), Y15
-	VFMADD132PD  (SP), Y15, Y3
+	VFMADD132PD  256(SI), Y15, Y3
 	VFMADD132PD  Y2, Y15, Y8
 	VFMADD132PD  Y5, Y15, Y9
 	VFMADD132PD  Y4, Y15, Y10
@@ -5874,7 +6211,7 @@ skip5:
 	VFMADD132PD  Y0, Y15, Y13
 	VFMADD132PD  Y1, Y15, Y14
 	VBROADCASTSD constants<>+192(SB), Y15
-	VFMADD132PD  (SP), Y15, Y3
+	VFMADD132PD  256(SI), Y15, Y3
 	VFMADD132PD  Y2, Y15, Y8
 	VFMADD132PD  Y5, Y15, Y9
 	VFMADD132PD  Y4, Y15, Y10
@@ -5882,121 +6219,121 @@ skip5:
 	VFMADD132PD  Y6, Y15, Y12
 	VFMADD132PD  Y0, Y15, Y13
 	VFMADD132PD  Y1, Y15, Y14
-	VPADDQ       (BX), Y3, Y3
-	VPADDQ       32(BX), Y8, Y8
-	VPADDQ       64(BX), Y9, Y9
-	VPADDQ       96(BX), Y10, Y10
-	VPADDQ       128(BX), Y11, Y11
-	VPADDQ       160(BX), Y12, Y12
-	VPADDQ       192(BX), Y13, Y13
-	VPADDQ       224(BX), Y14, Y14
-	MOVQ         pairPanel_left+0(AX), R10
-	MOVQ         pairPanel_right+0(AX), R11
-	VMOVUPD      (R11), Y0
-	VMOVUPD      32(R11), Y1
-	CMPQ         DI, $+1
+	VMULPD       (SI), Y3, Y3
+	VMULPD       32(SI), Y8, Y8
+	VMULPD       64(SI), Y9, Y9
+	VMULPD       96(SI), Y10, Y10
+	VMULPD       128(SI), Y11, Y11
+	VMULPD       160(SI), Y12, Y12
+	VMULPD       192(SI), Y13, Y13
+	VMULPD       224(SI), Y14, Y14
+	MOVQ         pairPanel_left+0(AX), R11
+	MOVQ         pairPanel_right+0(AX), R12
+	VMOVUPD      (R12)(BX*8), Y0
+	VMOVUPD      32(R12)(BX*8), Y1
+	CMPQ         R8, $+1
 	JLT          skip8
-	VMOVUPD      (SI), Y2
-	VMOVUPD      32(SI), Y4
-	VBROADCASTSD (R10)(DX*8), Y5
+	VMOVUPD      (DI), Y2
+	VMOVUPD      32(DI), Y4
+	VBROADCASTSD (R11)(DX*8), Y5
 	VFMSUB231PD  Y5, Y0, Y2
 	VFMSUB231PD  Y5, Y1, Y4
 	VMULPD       Y2, Y3, Y3
 	VMULPD       Y4, Y8, Y8
-	PREFETCHT0   (SI)(DI*8)
-	PREFETCHT0   63(SI)(DI*8)
-	ADDQ         DI, SI
-	VMOVUPD      (SI), Y2
-	VMOVUPD      32(SI), Y4
-	VBROADCASTSD 8(R10)(DX*8), Y5
+	PREFETCHT0   (DI)(R8*8)
+	PREFETCHT0   63(DI)(R8*8)
+	ADDQ         R8, DI
+	VMOVUPD      (DI), Y2
+	VMOVUPD      32(DI), Y4
+	VBROADCASTSD 8(R11)(DX*8), Y5
 	VFMSUB231PD  Y5, Y0, Y2
 	VFMSUB231PD  Y5, Y1, Y4
 	VMULPD       Y2, Y9, Y9
 	VMULPD       Y4, Y10, Y10
-	PREFETCHT0   (SI)(DI*8)
-	PREFETCHT0   63(SI)(DI*8)
-	ADDQ         DI, SI
-	VMOVUPD      (SI), Y2
-	VMOVUPD      32(SI), Y4
-	VBROADCASTSD 16(R10)(DX*8), Y5
+	PREFETCHT0   (DI)(R8*8)
+	PREFETCHT0   63(DI)(R8*8)
+	ADDQ         R8, DI
+	VMOVUPD      (DI), Y2
+	VMOVUPD      32(DI), Y4
+	VBROADCASTSD 16(R11)(DX*8), Y5
 	VFMSUB231PD  Y5, Y0, Y2
 	VFMSUB231PD  Y5, Y1, Y4
 	VMULPD       Y2, Y11, Y11
 	VMULPD       Y4, Y12, Y12
-	PREFETCHT0   (SI)(DI*8)
-	PREFETCHT0   63(SI)(DI*8)
-	ADDQ         DI, SI
-	VMOVUPD      (SI), Y2
-	VMOVUPD      32(SI), Y4
-	VBROADCASTSD 24(R10)(DX*8), Y5
+	PREFETCHT0   (DI)(R8*8)
+	PREFETCHT0   63(DI)(R8*8)
+	ADDQ         R8, DI
+	VMOVUPD      (DI), Y2
+	VMOVUPD      32(DI), Y4
+	VBROADCASTSD 24(R11)(DX*8), Y5
 	VFMSUB231PD  Y5, Y0, Y2
 	VFMSUB231PD  Y5, Y1, Y4
 	VMULPD       Y2, Y13, Y13
 	VMULPD       Y4, Y14, Y14
-	PREFETCHT0   (SI)(DI*8)
-	PREFETCHT0   63(SI)(DI*8)
-	ADDQ         DI, SI
+	PREFETCHT0   (DI)(R8*8)
+	PREFETCHT0   63(DI)(R8*8)
+	ADDQ         R8, DI
 	JMP          weighed7
 
 skip8:
-	VBROADCASTSD (R10)(DX*8), Y2
+	VBROADCASTSD (R11)(DX*8), Y2
 	VMULPD       Y2, Y0, Y4
 	VMULPD       Y2, Y1, Y2
 	VMULPD       Y4, Y3, Y3
 	VMULPD       Y2, Y8, Y8
-	VBROADCASTSD 8(R10)(DX*8), Y2
+	VBROADCASTSD 8(R11)(DX*8), Y2
 	VMULPD       Y2, Y0, Y4
 	VMULPD       Y2, Y1, Y2
 	VMULPD       Y4, Y9, Y9
 	VMULPD       Y2, Y10, Y10
-	VBROADCASTSD 16(R10)(DX*8), Y2
+	VBROADCASTSD 16(R11)(DX*8), Y2
 	VMULPD       Y2, Y0, Y4
 	VMULPD       Y2, Y1, Y2
 	VMULPD       Y4, Y11, Y11
 	VMULPD       Y2, Y12, Y12
-	VBROADCASTSD 24(R10)(DX*8), Y2
+	VBROADCASTSD 24(R11)(DX*8), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 	VMULPD       Y0, Y13, Y13
 	VMULPD       Y1, Y14, Y14
 
 weighed7:
-	VMOVUPD Y3, (BX)
-	VMOVUPD Y8, 32(BX)
-	VMOVUPD Y9, 64(BX)
-	VMOVUPD Y10, 96(BX)
-	VMOVUPD Y11, 128(BX)
-	VMOVUPD Y12, 160(BX)
-	VMOVUPD Y13, 192(BX)
-	VMOVUPD Y14, 224(BX)
-	VADDPD  (R8), Y3, Y0
+	VMOVUPD Y3, (SI)
+	VMOVUPD Y8, 32(SI)
+	VMOVUPD Y9, 64(SI)
+	VMOVUPD Y10, 96(SI)
+	VMOVUPD Y11, 128(SI)
+	VMOVUPD Y12, 160(SI)
+	VMOVUPD Y13, 192(SI)
+	VMOVUPD Y14, 224(SI)
+	VADDPD  (R9), Y3, Y0
 	VADDPD  Y8, Y0, Y0
-	VMOVUPD Y0, (R8)
-	VADDPD  32(R8), Y9, Y0
+	VMOVUPD Y0, (R9)
+	VADDPD  32(R9), Y9, Y0
 	VADDPD  Y10, Y0, Y0
-	VMOVUPD Y0, 32(R8)
-	VADDPD  64(R8), Y11, Y0
+	VMOVUPD Y0, 32(R9)
+	VADDPD  64(R9), Y11, Y0
 	VADDPD  Y12, Y0, Y0
-	VMOVUPD Y0, 64(R8)
-	VADDPD  96(R8), Y13, Y0
+	VMOVUPD Y0, 64(R9)
+	VADDPD  96(R9), Y13, Y0
 	VADDPD  Y14, Y0, Y0
-	VMOVUPD Y0, 96(R8)
-	MOVQ    pairPanel_colSums+0(AX), R10
+	VMOVUPD Y0, 96(R9)
+	MOVQ    pairPanel_colSums+0(AX), R11
 	VADDPD  Y9, Y3, Y3
 	VADDPD  Y13, Y11, Y11
 	VADDPD  Y11, Y3, Y3
-	VADDPD  (R10), Y3, Y0
-	VMOVUPD Y0, (R10)
+	VADDPD  (R11)(BX*8), Y3, Y0
+	VMOVUPD Y0, (R11)(BX*8)
 	VADDPD  Y10, Y8, Y8
 	VADDPD  Y14, Y12, Y12
 	VADDPD  Y12, Y8, Y8
-	VADDPD  32(R10), Y8, Y0
-	VMOVUPD Y0, 32(R10)
+	VADDPD  32(R11)(BX*8), Y8, Y0
+	VMOVUPD Y0, 32(R11)(BX*8)
 	ADDQ    $+4, DX
-	ADDQ    $+256, BX
-	ADDQ    $+128, R8
-	SUBQ    $+4, R9
-	CMPQ    R9, $+4
+	ADDQ    $+256, SI
+	ADDQ    $+128, R9
+	SUBQ    $+4, R10
+	CMPQ    R10, $+4
 	JGE     loop4
 
 skip3:
@@ -6006,209 +6343,214 @@ skip2:
 	CMPQ pairPanel_cols+0(AX), $+1
 	JLT  skip9
 	MOVQ $+0, DX
-	MOVQ pairPanel_terms+0(AX), BX
-	MOVQ pairPanel_w+0(AX), SI
-	MOVQ pairPanel_wStride+0(AX), DI
-	SHLQ $0x03, DI
-	MOVQ pairPanel_rowSums+0(AX), R8
-	MOVQ pairPanel_rows+0(AX), R9
-	CMPQ R9, $+4
+	MOVQ pairPanel_first+0(AX), BX
+	MOVQ pairPanel_terms+0(AX), SI
+	MOVQ pairPanel_w+0(AX), DI
+	MOVQ pairPanel_wStride+0(AX), R8
+	SHLQ $0x03, R8
+	MOVQ pairPanel_rowSums+0(AX), R9
+	MOVQ pairPanel_rows+0(AX), R10
+	CMPQ R10, $+4
 	JLT  skip10
 
 loop11:
-	MOVQ         pairPanel_u+0(AX), R10
-	MOVQ         pairPanel_v+0(AX), R11
-	VMOVUPD      (R11), Y0
-	VBROADCASTSD (R10)(DX*8), Y1
+	MOVQ         pairPanel_u+0(AX), R11
+	MOVQ         pairPanel_v+0(AX), R12
+	VMOVUPD      (R12)(BX*8), Y0
+	VBROADCASTSD (R11)(DX*8), Y1
 	VADDPD       Y1, Y0, Y1
-	VBROADCASTSD 8(R10)(DX*8), Y2
+	VBROADCASTSD 8(R11)(DX*8), Y2
 	VADDPD       Y2, Y0, Y2
-	VBROADCASTSD 16(R10)(DX*8), Y3
+	VBROADCASTSD 16(R11)(DX*8), Y3
 	VADDPD       Y3, Y0, Y3
-	VBROADCASTSD 24(R10)(DX*8), Y4
+	VBROADCASTSD 24(R11)(DX*8), Y4
 	VADDPD       Y4, Y0, Y0
-	MOVQ         pairPanel_nu+0(AX), R10
-	MOVQ         pairPanel_q+0(AX), R11
-	MOVQ         pairPanel_dim+0(AX), R12
-	CMPQ         R12, $+1
+	MOVQ         pairPanel_nu+0(AX), R11
+	MOVQ         pairPanel_q+0(AX), R12
+	MOVQ         pairPanel_dim+0(AX), R13
+	CMPQ         R13, $+1
 	JLT          skip12
 
 loop13:
-	VMOVUPD      (R11), Y4
-	VBROADCASTSD (R10)(DX*8), Y5
+	VMOVUPD      (R12)(BX*8), Y4
+	VBROADCASTSD (R11)(DX*8), Y5
 	VFMADD231PD  Y5, Y4, Y1
-	VBROADCASTSD 8(R10)(DX*8), Y5
+	VBROADCASTSD 8(R11)(DX*8), Y5
 	VFMADD231PD  Y5, Y4, Y2
-	VBROADCASTSD 16(R10)(DX*8), Y5
+	VBROADCASTSD 16(R11)(DX*8), Y5
 	VFMADD231PD  Y5, Y4, Y3
-	VBROADCASTSD 24(R10)(DX*8), Y5
+	VBROADCASTSD 24(R11)(DX*8), Y5
 	VFMADD231PD  Y5, Y4, Y0
-	ADDQ         CX, R10
 	ADDQ         CX, R11
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
+	ADDQ         CX, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
 	JGE          loop13
 
 skip12:
 	VBROADCASTSD constants<>+392(SB), Y4
-	VPMINUD      Y4, Y1, Y1
-	VPMINUD      Y4, Y2, Y2
-	VPMINUD      Y4, Y3, Y3
-	VPMINUD      Y4, Y0, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y3, Y4, Y3
+	VMAXPD       Y0, Y4, Y0
 	VBROADCASTSD constants<>+400(SB), Y4
-	VPMINSD      Y4, Y1, Y1
-	VPMINSD      Y4, Y2, Y2
-	VPMINSD      Y4, Y3, Y3
-	VPMINSD      Y4, Y0, Y0
-	VBROADCASTSD constants<>+248(SB), Y4
+	VMINPD       Y1, Y4, Y1
+	VMINPD       Y2, Y4, Y2
+	VMINPD       Y3, Y4, Y3
+	VMINPD       Y0, Y4, Y0
+	VBROADCASTSD constants<>+232(SB), Y4
 	VADDPD       Y4, Y1, Y5
 	VPSLLQ       $0x34, Y5, Y6
+	VMOVUPD      Y6, (SI)
 	VSUBPD       Y4, Y5, Y5
 	VSUBPD       Y5, Y1, Y1
 	VADDPD       Y4, Y2, Y5
-	VPSLLQ       $0x34, Y5, Y7
+	VPSLLQ       $0x34, Y5, Y6
+	VMOVUPD      Y6, 64(SI)
 	VSUBPD       Y4, Y5, Y5
 	VSUBPD       Y5, Y2, Y2
 	VADDPD       Y4, Y3, Y5
-	VPSLLQ       $0x34, Y5, Y8
+	VPSLLQ       $0x34, Y5, Y6
+	VMOVUPD      Y6, 128(SI)
 	VSUBPD       Y4, Y5, Y5
 	VSUBPD       Y5, Y3, Y3
 	VADDPD       Y4, Y0, Y5
-	VPSLLQ       $0x34, Y5, Y9
+	VPSLLQ       $0x34, Y5, Y6
+	VMOVUPD      Y6, 192(SI)
 	VSUBPD       Y4, Y5, Y5
 	VSUBPD       Y5, Y0, Y0
 	VBROADCASTSD constants<>+408(SB), Y4
 	VBROADCASTSD constants<>+408(SB), Y5
-	VBROADCASTSD constants<>+408(SB), Y10
-	VBROADCASTSD constants<>+408(SB), Y11
-	VBROADCASTSD constants<>+416(SB), Y12
-	VFMADD132PD  Y1, Y12, Y4
-	VFMADD132PD  Y2, Y12, Y5
-	VFMADD132PD  Y3, Y12, Y10
-	VFMADD132PD  Y0, Y12, Y11
-	VBROADCASTSD constants<>+424(SB), Y12
-	VFMADD132PD  Y1, Y12, Y4
-	VFMADD132PD  Y2, Y12, Y5
-	VFMADD132PD  Y3, Y12, Y10
-	VFMADD132PD  Y0, Y12, Y11
-	VBROADCASTSD constants<>+432(SB), Y12
-	VFMADD132PD  Y1, Y12, Y4
-	VFMADD132PD  Y2, Y12, Y5
-	VFMADD132PD  Y3, Y12, Y10
-	VFMADD132PD  Y0, Y12, Y11
-	VBROADCASTSD constants<>+440(SB), Y12
-	VFMADD132PD  Y1, Y12, Y4
-	VFMADD132PD  Y2, Y12, Y5
-	VFMADD132PD  Y3, Y12, Y10
-	VFMADD132PD  Y0, Y12, Y11
-	VBROADCASTSD constants<>+448(SB), Y12
-	VFMADD132PD  Y1, Y12, Y4
-	VFMADD132PD  Y2, Y12, Y5
-	VFMADD132PD  Y3, Y12, Y10
-	VFMADD132PD  Y0, Y12, Y11
-	VBROADCASTSD constants<>+456(SB), Y12
-	VFMADD132PD  Y1, Y12, Y4
-	VFMADD132PD  Y2, Y12, Y5
-	VFMADD132PD  Y3, Y12, Y10
-	VFMADD132PD  Y0, Y12, Y11
-	VBROADCASTSD constants<>+464(SB), Y12
-	VFMADD132PD  Y1, Y12, Y4
-	VFMADD132PD  Y2, Y12, Y5
-	VFMADD132PD  Y3, Y12, Y10
-	VFMADD132PD  Y0, Y12, Y11
-	VBROADCASTSD constants<>+472(SB), Y12
-	VFMADD132PD  Y1, Y12, Y4
-	VFMADD132PD  Y2, Y12, Y5
-	VFMADD132PD  Y3, Y12, Y10
-	VFMADD132PD  Y0, Y12, Y11
-	VBROADCASTSD constants<>+480(SB), Y12
-	VFMADD132PD  Y1, Y12, Y4
-	VFMADD132PD  Y2, Y12, Y5
-	VFMADD132PD  Y3, Y12, Y10
-	VFMADD132PD  Y0, Y12, Y11
-	VBROADCASTSD constants<>+96(SB), Y12
-	VFMADD132PD  Y1, Y12, Y4
-	VFMADD132PD  Y2, Y12, Y5
-	VFMADD132PD  Y3, Y12, Y10
-	VFMADD132PD  Y0, Y12, Y11
-	VBROADCASTSD constants<>+192(SB), Y12
-	VFMADD132PD  Y1, Y12, Y4
-	VFMADD132PD  Y2, Y12, Y5
-	VFMADD132PD  Y3, Y12, Y10
-	VFMADD132PD  Y0, Y12, Y11
-	VPADDQ       Y6, Y4, Y4
-	VPADDQ       Y7, Y5, Y5
-	VPADDQ       Y8, Y10, Y10
-	VPADDQ       Y9, Y11, Y11
-	MOVQ         pairPanel_left+0(AX), R10
-	MOVQ         pairPanel_right+0(AX), R11
-	VMOVUPD      (R11), Y0
-	CMPQ         DI, $+1
+	VBROADCASTSD constants<>+408(SB), Y6
+	VBROADCASTSD constants<>+408(SB), Y7
+	VBROADCASTSD constants<>+416(SB), Y8
+	VFMADD132PD  Y1, Y8, Y4
+	VFMADD132PD  Y2, Y8, Y5
+	VFMADD132PD  Y3, Y8, Y6
+	VFMADD132PD  Y0, Y8, Y7
+	VBROADCASTSD constants<>+424(SB), Y8
+	VFMADD132PD  Y1, Y8, Y4
+	VFMADD132PD  Y2, Y8, Y5
+	VFMADD132PD  Y3, Y8, Y6
+	VFMADD132PD  Y0, Y8, Y7
+	VBROADCASTSD constants<>+432(SB), Y8
+	VFMADD132PD  Y1, Y8, Y4
+	VFMADD132PD  Y2, Y8, Y5
+	VFMADD132PD  Y3, Y8, Y6
+	VFMADD132PD  Y0, Y8, Y7
+	VBROADCASTSD constants<>+440(SB), Y8
+	VFMADD132PD  Y1, Y8, Y4
+	VFMADD132PD  Y2, Y8, Y5
+	VFMADD132PD  Y3, Y8, Y6
+	VFMADD132PD  Y0, Y8, Y7
+	VBROADCASTSD constants<>+448(SB), Y8
+	VFMADD132PD  Y1, Y8, Y4
+	VFMADD132PD  Y2, Y8, Y5
+	VFMADD132PD  Y3, Y8, Y6
+	VFMADD132PD  Y0, Y8, Y7
+	VBROADCASTSD constants<>+456(SB), Y8
+	VFMADD132PD  Y1, Y8, Y4
+	VFMADD132PD  Y2, Y8, Y5
+	VFMADD132PD  Y3, Y8, Y6
+	VFMADD132PD  Y0, Y8, Y7
+	VBROADCASTSD constants<>+464(SB), Y8
+	VFMADD132PD  Y1, Y8, Y4
+	VFMADD132PD  Y2, Y8, Y5
+	VFMADD132PD  Y3, Y8, Y6
+	VFMADD132PD  Y0, Y8, Y7
+	VBROADCASTSD constants<>+472(SB), Y8
+	VFMADD132PD  Y1, Y8, Y4
+	VFMADD132PD  Y2, Y8, Y5
+	VFMADD132PD  Y3, Y8, Y6
+	VFMADD132PD  Y0, Y8, Y7
+	VBROADCASTSD constants<>+480(SB), Y8
+	VFMADD132PD  Y1, Y8, Y4
+	VFMADD132PD  Y2, Y8, Y5
+	VFMADD132PD  Y3, Y8, Y6
+	VFMADD132PD  Y0, Y8, Y7
+	VBROADCASTSD constants<>+96(SB), Y8
+	VFMADD132PD  Y1, Y8, Y4
+	VFMADD132PD  Y2, Y8, Y5
+	VFMADD132PD  Y3, Y8, Y6
+	VFMADD132PD  Y0, Y8, Y7
+	VBROADCASTSD constants<>+192(SB), Y8
+	VFMADD132PD  Y1, Y8, Y4
+	VFMADD132PD  Y2, Y8, Y5
+	VFMADD132PD  Y3, Y8, Y6
+	VFMADD132PD  Y0, Y8, Y7
+	VMULPD       (SI), Y4, Y4
+	VMULPD       64(SI), Y5, Y5
+	VMULPD       128(SI), Y6, Y6
+	VMULPD       192(SI), Y7, Y7
+	MOVQ         pairPanel_left+0(AX), R11
+	MOVQ         pairPanel_right+0(AX), R12
+	VMOVUPD      (R12)(BX*8), Y0
+	CMPQ         R8, $+1
 	JLT          skip15
-	VMOVUPD      (SI), Y1
-	VBROADCASTSD (R10)(DX*8), Y2
+	VMOVUPD      (DI), Y1
+	VBROADCASTSD (R11)(DX*8), Y2
 	VFMSUB231PD  Y2, Y0, Y1
 	VMULPD       Y1, Y4, Y4
-	PREFETCHT0   (SI)(DI*8)
-	ADDQ         DI, SI
-	VMOVUPD      (SI), Y1
-	VBROADCASTSD 8(R10)(DX*8), Y2
+	PREFETCHT0   (DI)(R8*8)
+	ADDQ         R8, DI
+	VMOVUPD      (DI), Y1
+	VBROADCASTSD 8(R11)(DX*8), Y2
 	VFMSUB231PD  Y2, Y0, Y1
 	VMULPD       Y1, Y5, Y5
-	PREFETCHT0   (SI)(DI*8)
-	ADDQ         DI, SI
-	VMOVUPD      (SI), Y1
-	VBROADCASTSD 16(R10)(DX*8), Y2
+	PREFETCHT0   (DI)(R8*8)
+	ADDQ         R8, DI
+	VMOVUPD      (DI), Y1
+	VBROADCASTSD 16(R11)(DX*8), Y2
 	VFMSUB231PD  Y2, Y0, Y1
-	VMULPD       Y1, Y10, Y10
-	PREFETCHT0   (SI)(DI*8)
-	ADDQ         DI, SI
-	VMOVUPD      (SI), Y1
-	VBROADCASTSD 24(R10)(DX*8), Y2
+	VMULPD       Y1, Y6, Y6
+	PREFETCHT0   (DI)(R8*8)
+	ADDQ         R8, DI
+	VMOVUPD      (DI), Y1
+	VBROADCASTSD 24(R11)(DX*8), Y2
 	VFMSUB231PD  Y2, Y0, Y1
-	VMULPD       Y1, Y11, Y11
-	PREFETCHT0   (SI)(DI*8)
-	ADDQ         DI, SI
+	VMULPD       Y1, Y7, Y7
+	PREFETCHT0   (DI)(R8*8)
+	ADDQ         R8, DI
 	JMP          weighed14
 
 skip15:
-	VBROADCASTSD (R10)(DX*8), Y1
+	VBROADCASTSD (R11)(DX*8), Y1
 	VMULPD       Y1, Y0, Y1
 	VMULPD       Y1, Y4, Y4
-	VBROADCASTSD 8(R10)(DX*8), Y1
+	VBROADCASTSD 8(R11)(DX*8), Y1
 	VMULPD       Y1, Y0, Y1
 	VMULPD       Y1, Y5, Y5
-	VBROADCASTSD 16(R10)(DX*8), Y1
+	VBROADCASTSD 16(R11)(DX*8), Y1
 	VMULPD       Y1, Y0, Y1
-	VMULPD       Y1, Y10, Y10
-	VBROADCASTSD 24(R10)(DX*8), Y1
+	VMULPD       Y1, Y6, Y6
+	VBROADCASTSD 24(R11)(DX*8), Y1
 	VMULPD       Y1, Y0, Y0
-	VMULPD       Y0, Y11, Y11
+	VMULPD       Y0, Y7, Y7
 
 weighed14:
-	VMOVUPD Y4, (BX)
-	VMOVUPD Y5, 64(BX)
-	VMOVUPD Y10, 128(BX)
-	VMOVUPD Y11, 192(BX)
-	VADDPD  (R8), Y4, Y0
-	VMOVUPD Y0, (R8)
-	VADDPD  32(R8), Y5, Y0
-	VMOVUPD Y0, 32(R8)
-	VADDPD  64(R8), Y10, Y0
-	VMOVUPD Y0, 64(R8)
-	VADDPD  96(R8), Y11, Y0
-	VMOVUPD Y0, 96(R8)
-	MOVQ    pairPanel_colSums+0(AX), R10
+	VMOVUPD Y4, (SI)
+	VMOVUPD Y5, 64(SI)
+	VMOVUPD Y6, 128(SI)
+	VMOVUPD Y7, 192(SI)
+	VADDPD  (R9), Y4, Y0
+	VMOVUPD Y0, (R9)
+	VADDPD  32(R9), Y5, Y0
+	VMOVUPD Y0, 32(R9)
+	VADDPD  64(R9), Y6, Y0
+	VMOVUPD Y0, 64(R9)
+	VADDPD  96(R9), Y7, Y0
+	VMOVUPD Y0, 96(R9)
+	MOVQ    pairPanel_colSums+0(AX), R11
 	VADDPD  Y5, Y4, Y4
-	VADDPD  Y11, Y10, Y10
-	VADDPD  Y10, Y4, Y4
-	VADDPD  (R10), Y4, Y0
-	VMOVUPD Y0, (R10)
+	VADDPD  Y7, Y6, Y6
+	VADDPD  Y6, Y4, Y4
+	VADDPD  (R11)(BX*8), Y4, Y0
+	VMOVUPD Y0, (R11)(BX*8)
 	ADDQ    $+4, DX
-	ADDQ    $+256, BX
-	ADDQ    $+128, R8
-	SUBQ    $+4, R9
-	CMPQ    R9, $+4
+	ADDQ    $+256, SI
+	ADDQ    $+128, R9
+	SUBQ    $+4, R10
+	CMPQ    R10, $+4
 	JGE     loop11
 
 skip10:

@@ -80,3 +80,20 @@ func transposeBlockPortable(dst, src []float64, rows, cols, dstStride, srcStride
 		}
 	}
 }
+
+// columnDotsPortable sets dstⱼ = Σᵢ aᵢⱼbᵢⱼ.
+func columnDotsPortable(dst, a, b []float64, rows int) {
+	clear(dst)
+	for i := range rows {
+		for j := range dst {
+			dst[j] += a[i*len(dst)+j] * b[i*len(dst)+j]
+		}
+	}
+}
+
+// scaleColumnsPortable sets dstᵢⱼ = aᵢⱼsⱼ.
+func scaleColumnsPortable(dst, a, s []float64, rows int) {
+	for i := range rows {
+		mulPortable(dst[i*len(s):][:len(s)], a[i*len(s):], s)
+	}
+}

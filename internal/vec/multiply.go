@@ -7,24 +7,26 @@ const (
 	blockCols  = 128
 	// cached is how many numbers of an operand are near at hand however they are laid out.
 	cached = 3072
+	// smallTriangle is the size up to which it costs more to skip zeros than to multiply them.
+	smallTriangle = 18
 )
 
 // MatMul sets c (m×n) = op(a) (m×k) · op(b) (k×n), where op transposes its argument if asked to.
 func (w *Work) MatMul(c, a, b []float64, m, k, n int, transA, transB bool) {
-	var out, left, right matrix
-	out.data, out.down, out.across = c[:m*n], n, 1
-	left.data, left.down, left.across = a[:m*k], k, 1
-	right.data, right.down, right.across = b[:k*n], n, 1
-	if transA {
-		left.down, left.across = 1, m
+	var p product
+	p.c, p.a, p.b = c[:m*n], a[:m*k], b[:k*n]
+	p.m, p.k, p.n, p.cDown = m, k, n, n
+	p.aDown, p.aAcross, p.bDown, p.bAcross = k, 1, n, 1
+	if transA && m > 1 {
+		p.aDown, p.aAcross = 1, m
 	}
-	if transB {
-		right.down, right.across = 1, k
+	if transB && n > 1 && k > 1 {
+		p.bDown, p.bAcross = 1, k
 	}
 	if k == 0 {
-		clear(out.data)
+		clear(p.c)
 	}
-	w.multiply(&out, &left, &right, m, k, n, overwrite, structure{})
+	w.run(&p, structure{})
 }
 
 // MulLower sets c (n×cols) = L·b, or Lᵀ·b if trans. l is n×n, with zeros stored above the diagonal.
@@ -55,27 +57,34 @@ type structure struct {
 
 // multiply sets C (m×n) = A (m×k) · B (k×n), or adds sign·A·B to it. C's rows are contiguous.
 func (w *Work) multiply(c, a, b *matrix, m, k, n int, sign float64, s structure) {
+	var p product
+	p.set(c, a, b, m, k, n, sign)
+	w.run(&p, s)
+}
+
+// run computes a product of any shape and layout, by whichever way suits it.
+func (w *Work) run(p *product, s structure) {
+	m, k, n := p.m, p.k, p.n
 	if m == 0 || k == 0 || n == 0 {
 		return
 	}
-	var p product
+	if n == 1 && k > 8 && p.cDown == 1 { // cᵀ = bᵀAᵀ has a long row to work along
+		p.a, p.aDown, p.aAcross, p.b, p.bDown, p.bAcross = p.b, p.bAcross, p.bDown, p.a, p.aAcross, p.aDown
+		m, n, p.m, p.n, s = 1, m, 1, m, structure{}
+	}
+	p.bPanel, p.bZeros = shapes[path].tileCols, noZeros
 	switch {
-	case n == 1 && m > 1 && c.down == 1 && k > 8: // cᵀ = bᵀAᵀ has a long row to work along
-		row, bt, at := c.transposed(), b.transposed(), a.transposed()
-		w.multiply(&row, &bt, &at, 1, k, m, sign, structure{})
-	case a.across == 1 && b.down == 1 && k > 8 && (m <= 2 || min(m, n) <= 16 && k >= 32):
-		p.set(c, a, b, m, k, n, sign)
-		innerProducts(&p)
-	case b.across == 1 && k*n <= cached && (m <= 2*tileRows || s == structure{} && (a.across == 1 || m*k <= cached)):
-		p.set(c, a, b, m, k, n, sign)
-		outerProducts(&p)
-	case k*n <= cached && m*k <= cached && s == structure{}:
-		rows := dense(w.packedB.take(k*n), k, n)
-		assign(rows, *b, k, n)
-		p.set(c, a, &rows, m, k, n, sign)
-		outerProducts(&p)
+	case p.bDown == 1 && p.aAcross == 1 && (m*n <= 16 && p.bAcross > 1 || m <= 2 && k > 8 || min(m, n) <= 16 && k >= 32):
+		innerProducts(p)
+	case k*n > cached || p.aAcross != 1 && m*k > cached || m > smallTriangle && s != structure{}:
+		w.multiplyBlocks(matrix{p.c, p.cDown, 1}, matrix{p.a, p.aDown, p.aAcross}, matrix{p.b, p.bDown, p.bAcross}, m, k, n, p.sign, s)
+	case p.bAcross != 1:
+		rows := w.packedB.take(k * n)
+		transpose(rows, p.b, n, k, n, p.bAcross)
+		p.b, p.bDown = rows, n
+		fallthrough
 	default:
-		w.multiplyBlocks(*c, *a, *b, m, k, n, sign, s)
+		outerProducts(p)
 	}
 }
 

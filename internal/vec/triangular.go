@@ -25,7 +25,9 @@ func (w *Work) InvertCholesky(inv, l []float64, n int) {
 	w.invert(x, dense(l, n, n), n)
 	xt := x.transposed()
 	w.multiply(&out, &xt, &x, n, n, n, overwrite, structure{a: upper, c: lower})
-	mirror(out, n)
+	if n > smallTriangle { // or else both halves were computed, by the same operations
+		mirror(out, n)
+	}
 }
 
 func (w *Work) invert(x, l matrix, n int) {

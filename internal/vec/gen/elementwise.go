@@ -89,3 +89,30 @@ func (s isa) returnTotal(sums batch) {
 	ctx.VHADDPD(two, two, two)
 	ctx.VMOVSD(two, must(ctx.ReturnIndex(0).Resolve()).Addr)
 }
+
+// columnDots adds up the products of two matrices' entries, down each column.
+func (s isa) columnDots() {
+	stride := integer(length("dst"))
+	s.sweep(unroll, func(w window) {
+		sums := s.zeros(w.vectors)
+		w.eachRow(argument("rows"), stride, func(row window) { sums.set(row.read("a"), addProduct, row.read("b")) })
+		w.write(sums)
+	}, "dst", "a", "b")
+}
+
+func (s isa) scaleColumns() {
+	stride := integer(length("s"))
+	s.sweep(unroll, func(w window) {
+		factors := w.read("s")
+		w.eachRow(argument("rows"), stride, func(row window) { row.write(row.read("a").apply(vmul, factors)) })
+	}, "s", "dst", "a")
+}
+
+// eachRow moves a copy of the window down a matrix.
+func (w window) eachRow(rows op, stride register, body func(window)) {
+	w.index = integer(w.index)
+	countDown(integer(rows), 1, func() {
+		body(w)
+		ctx.ADDQ(stride, w.index)
+	})
+}

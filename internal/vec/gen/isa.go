@@ -5,8 +5,8 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// An isa is an instruction set. All that differs between the two is in this file.
-// Package vec's shapes table must agree with lanes, tileVectors and pairVectors.
+// An isa is an instruction set. All that differs between the two is in this file, but for exp2.
+// Package vec's shapes table must agree with lanes and tileVectors.
 type isa struct {
 	name        string
 	lanes       int // float64s in a vector

@@ -40,6 +40,8 @@ var kernels = []kernel{
 	{"tanh", "dst, x []float64", "", unary(isa.tanh)},
 	{"sin", "dst, x []float64", "", unary(isa.sin)},
 	{"cos", "dst, x []float64", "", unary(isa.cos)},
+	{"columnDots", "dst, a, b []float64, rows int", "", isa.columnDots},
+	{"scaleColumns", "dst, a, s []float64, rows int", "", isa.scaleColumns},
 	{"copyBlock", "dst, src []float64, rows, cols, dstStride, srcStride int", "", isa.copyBlock},
 	{"transposeBlock", "dst, src []float64, rows, cols, dstStride, srcStride int", "", isa.transposeBlock},
 	{"outerProducts", "p *product", "", isa.outerProducts},

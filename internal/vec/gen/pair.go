@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"math/big"
 	"slices"
 )
 
@@ -11,9 +12,15 @@ const (
 	pairVectors = 2
 )
 
+const lowestPower = -700
+
 // exp2Series holds the coefficients of 2ʳ for |r| ≤ ½.
-var exp2Series = slices.Concat([]float64{1},
-	economise(func(n int) float64 { return math.Pow(math.Ln2, float64(n+1)) / factorial(n+1) }, 0.5, 10))
+var exp2Series = slices.Concat([]float64{1}, exp2Slope(0.5, 10))
+
+// exp2Slope returns the coefficients of (2ʳ − 1)/r for |r| ≤ bound.
+func exp2Slope(bound float64, degree int) []float64 {
+	return economise(func(n int) float64 { return math.Pow(math.Ln2, float64(n+1)) / factorial(n+1) }, bound, degree)
+}
 
 // A pairTile is a batch of pairRows×vectors terms, row by row.
 type pairTile struct {
@@ -21,6 +28,7 @@ type pairTile struct {
 	field   func(string) mem
 	vectors int
 	i       register // the first row
+	j       register // the first column
 	terms   register // where that row's terms go
 }
 
@@ -28,7 +36,7 @@ func (s isa) pairTerms() {
 	field := fields("pairPanel")
 	stride := inBytes(field("stride"))
 	choose(field("cols"), pairVectors, s.lanes, func(vectors int) {
-		t := pairTile{s, field, vectors, integer(imm(0)), integer(field("terms"))}
+		t := pairTile{s, field, vectors, integer(imm(0)), integer(field("first")), integer(field("terms"))}
 		w, wStride, rowSums := integer(field("w")), inBytes(field("wStride")), integer(field("rowSums"))
 		countDown(integer(field("rows")), pairRows, func() {
 			terms := t.exp2(t.exponents(stride))
@@ -54,8 +62,12 @@ func (t pairTile) ofRow(p register, i int) source {
 }
 
 // ofColumns loads the numbers that belong to the tile's columns.
-func (t pairTile) ofColumns(p register) batch {
-	return newBatch(t.vectors, func(j int) vector { return t.load(at(p).Offset(t.bytes(j)), nil) })
+func (t pairTile) ofColumns(p register) batch { return t.loadRow(t.column(p)) }
+
+func (t pairTile) column(p register) mem { return mem{Base: p, Index: t.j, Scale: 8} }
+
+func (t pairTile) loadRow(m mem) batch {
+	return newBatch(t.vectors, func(j int) vector { return t.load(m.Offset(t.bytes(j)), nil) })
 }
 
 // exponents returns uᵢ + vⱼ + νᵢ·qⱼ.
@@ -76,32 +88,54 @@ func (t pairTile) exponents(stride register) (x batch) {
 	return x
 }
 
-// exp2 returns 2ˣ = 2ᵏ2ʳ. The multipliers are the bottleneck, so it clamps and scales with
-// integer instructions, which other units can run. They do not preserve NaN.
+// exp2 returns 2ˣ, but no less than 2^lowestPower.
 func (t pairTile) exp2(x batch) batch {
-	// Only a float's upper word is compared. Read as unsigned, it is greatest for the most negative.
-	const lowest, highest = -700, 1024
-	x.apply(func(b, a, dst op) { ctx.VPMINUD(b, a, dst) }, same{t.broadcast(bits(math.Float64bits(lowest) | math.MaxUint32))})
-	x.apply(func(b, a, dst op) { ctx.VPMINSD(b, a, dst) }, same{t.broadcast(bits(math.Float64bits(highest) | math.MaxInt32))})
-
-	// What the registers cannot hold waits in memory.
-	spare := t.registers - 2*len(x) - 1
-	r, exponents, offset := make(operands, len(x)), make(operands, len(x)), t.all(rounder)
-	for n := range x {
-		k := t.compute(x[n:n+1], vadd, offset)
-		exponent := t.shifted(k, mantissaBits)[0]
-		x[n:n+1].apply(vsub, k.apply(vsub, offset))
-		r[n], exponents[n] = x[n], exponent
-		if n >= spare {
-			exponents[n] = t.term(n)
-			ctx.VMOVUPD(exponent, exponents[n])
-		}
-		if n < -spare {
-			r[n] = ctx.AllocLocal(t.bytes(1))
-			ctx.VMOVUPD(x[n], r[n])
-		}
+	x.apply(vmax, t.all(lowestPower))
+	if t.isa == avx512 {
+		return t.exp2ByTable(x)
 	}
-	return t.polynomial(len(x), r, exp2Series).apply(func(b, a, dst op) { ctx.VPADDQ(b, a, dst) }, exponents)
+	// 2ˣ = 2ᵏ2ʳ. Eight polynomials at once need every register, so 2ᵏ and one r wait in memory.
+	x.apply(vmin, t.all(1024))
+	r, powers, offset := make(operands, len(x)), make(operands, len(x)), t.all(biasedRounder)
+	for n, v := range x {
+		k := t.compute(batch{v}, vadd, offset)
+		r[n], powers[n] = v, t.term(n)
+		ctx.VMOVUPD(t.shifted(k, mantissaBits)[0], powers[n])
+		batch{v}.apply(vsub, k.apply(vsub, offset))
+	}
+	if 2*len(x) >= t.registers {
+		r[0] = t.term(len(x)) // aligned, which the stack is not
+		ctx.VMOVUPD(x[0], r[0])
+	}
+	return t.polynomial(len(x), r, exp2Series).apply(vmul, powers)
+}
+
+// exp2ByTable uses 2ˣ = 2^⌊k⌋ · 2^(k − ⌊k⌋) · 2ʳ, where k is x to the nearest sixteenth.
+// Two AVX-512 registers hold all values of the middle factor, and the polynomial is half as long.
+func (s isa) exp2ByTable(x batch) batch {
+	offset := s.all(rounder / 16)
+	sixteenths := s.compute(x, vadd, offset)
+	x.apply(vsub, s.compute(sixteenths, vsub, offset))
+	y := s.polynomial(len(x), x, exp2Slope(1.0/32, 5)).apply(vmul, x)
+	table := array(rootsOfTwo())
+	low, high := s.load(table, nil), s.load(table.Offset(s.bytes(1)), nil)
+	for n, k := range sixteenths {
+		root := s.load(k, nil)
+		ctx.VPERMI2PD(high, low, root)
+		mulAdd(root, root, y[n])
+		ctx.VSCALEFPD(batch{k}.apply(vsub, offset)[0], y[n], y[n])
+	}
+	return y
+}
+
+// rootsOfTwo returns 2^(j/16) for j < 16, correctly rounded.
+func rootsOfTwo() []float64 {
+	roots := make([]float64, 16)
+	for j := range roots {
+		x := big.NewFloat(float64(int(1) << j)).SetPrec(200)
+		roots[j], _ = x.Sqrt(x).Sqrt(x).Sqrt(x).Sqrt(x).Float64()
+	}
+	return roots
 }
 
 // weigh multiplies the terms by leftᵢ·rightⱼ − wᵢⱼ, and moves w on to the next tile.
@@ -110,7 +144,7 @@ func (t pairTile) weigh(terms batch, w, wStride register) {
 	done := newLabel("weighed")
 	when(wStride, 1, func() {
 		for i := range pairRows {
-			weights := t.ofColumns(w).set(right, func(b, a, dst op) { ctx.VFMSUB231PD(b, a, dst) }, t.ofRow(left, i))
+			weights := t.loadRow(at(w)).set(right, func(b, a, dst op) { ctx.VFMSUB231PD(b, a, dst) }, t.ofRow(left, i))
 			t.row(terms, i).apply(vmul, weights)
 			for offset := 0; offset <= t.bytes(t.vectors); offset += 64 { // eight rows on
 				ctx.PREFETCHT0(mem{Base: w, Index: wStride, Scale: 8, Disp: min(offset, t.bytes(t.vectors)-1)})
@@ -140,6 +174,6 @@ func (t pairTile) addUp(terms batch, rowSums register) {
 	}
 	colSums := integer(t.field("colSums"))
 	for j := range t.vectors {
-		addTo(at(colSums).Offset(t.bytes(j)), batch{across(rows, j).total()})
+		addTo(t.column(colSums).Offset(t.bytes(j)), batch{across(rows, j).total()})
 	}
 }

@@ -174,3 +174,11 @@ func bits(word uint64) mem {
 }
 
 func number(x float64) mem { return bits(math.Float64bits(x)) }
+
+func array(xs []float64) mem {
+	start := constants.start.Offset(constants.size)
+	for _, x := range xs {
+		constants.push(math.Float64bits(x))
+	}
+	return start
+}
