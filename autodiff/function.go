@@ -63,7 +63,7 @@ func (g *Graph) replay(outputs []Expr, given map[Expr]Expr, rewrite func(old, co
 			y = x
 		case x.rule != nil:
 			y = x.apply(args...)
-		case x.fixed:
+		case x.constant:
 			y = g.Const(x.leaf.Value)
 		default:
 			require(x.leaf != nil, "a value from inside a function was used outside it")

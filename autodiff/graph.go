@@ -28,14 +28,15 @@ type identity struct {
 // Node is one value in a Graph.
 type Node struct {
 	operation
-	args   []Expr
-	shape  Shape
-	graph  *Graph
-	id     int
-	scope  string
-	leaf   *Variable // the numbers of a variable or a constant
-	fixed  bool      // it depends on constants alone
-	native *gorgonia.Node
+	args     []Expr
+	shape    Shape
+	graph    *Graph
+	id       int
+	scope    string
+	leaf     *Variable // the numbers of a variable or a constant
+	constant bool
+	fixed    bool // it depends on constants and slow variables alone
+	native   *gorgonia.Node
 }
 
 // Expr is a formula, given by its last node.
@@ -77,8 +78,8 @@ func (g *Graph) Const(v Value) Expr {
 	}
 	id.text = string(text)
 	return g.shared(id, func() Expr {
-		x := g.input(v.Shape, &Variable{"constant", v})
-		x.fixed = true
+		x := g.input(v.Shape, &Variable{Name: "constant", Value: v, Slow: true})
+		x.constant = true
 		return x
 	})
 }
@@ -127,7 +128,7 @@ const maxEntries = 1 << 30
 // input returns a new leaf. With no variable it is a placeholder, which stands for the argument of a function.
 func (g *Graph) input(s Shape, v *Variable) Expr {
 	x := g.node(s)
-	x.leaf = v
+	x.leaf, x.fixed = v, v != nil && v.Slow
 	x.native = nativeInput(x)
 	return x
 }

@@ -10,6 +10,9 @@ type Objective struct {
 // NewObjective compiles a scalar formula and its gradient for the given variables.
 func NewObjective(variables []*Variable, formula func(g *Graph) Expr) (*Objective, error) {
 	p, err := Compile(func(g *Graph) []Expr {
+		for _, v := range variables {
+			require(!v.Slow, "%s is marked Slow, and so cannot be optimised", v.Name)
+		}
 		value, gradients := ValueAndGrad(formula(g), mapped(variables, g.Var)...)
 		return append([]Expr{value}, gradients...)
 	})

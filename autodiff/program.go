@@ -14,9 +14,9 @@ type Program struct {
 	// Outputs hold the results of the last run. The next run overwrites them.
 	Outputs []Value
 
-	kernels []func()
-	calls   []*call    // the node behind each kernel
-	fault   *NonFinite // from computing the constants
+	kernels []func() // those of calls, side by side for speed
+	calls   []*call
+	slow    []*call
 }
 
 // Compile builds formulas in a new graph and compiles them. What depends on constants alone is computed now.
@@ -42,6 +42,13 @@ func (p *Program) Run() {
 	}
 }
 
+// Refresh takes in a change to the variables that are marked Slow. Run must follow it.
+func (p *Program) Refresh() {
+	for _, c := range p.slow {
+		c.run()
+	}
+}
+
 // Trace runs the program slowly, and returns a [*NonFinite] for the first NaN or infinity that arises, or nil.
 func (p *Program) Trace() error {
 	if fault := p.trace(); fault != nil {
@@ -51,12 +58,8 @@ func (p *Program) Trace() error {
 }
 
 func (p *Program) trace() *NonFinite {
-	if p.fault != nil {
-		fault := *p.fault
-		return &fault
-	}
-	for i, c := range p.calls {
-		if fault := c.check(p.kernels[i]); fault != nil {
+	for _, c := range slices.Concat(p.slow, p.calls) {
+		if fault := c.check(); fault != nil {
 			return fault
 		}
 	}
@@ -82,8 +85,8 @@ func (f *NonFinite) Error() string {
 	return text
 }
 
-// check runs a kernel, and reports a number that is not finite in its result or in a variable that it reads.
-func (c *call) check(kernel func()) *NonFinite {
+// check runs the kernel, and reports a number that is not finite in its result or in a variable that it reads.
+func (c *call) check() *NonFinite {
 	search := func(name string, data []float64) *NonFinite {
 		if i := slices.IndexFunc(data, func(x float64) bool { return math.IsNaN(x - x) }); i >= 0 {
 			return &NonFinite{Operation: name, Scope: c.scope, Value: data[i]}
@@ -91,7 +94,7 @@ func (c *call) check(kernel func()) *NonFinite {
 		return nil
 	}
 	for _, arg := range c.args {
-		if arg.leaf != nil && !arg.fixed {
+		if arg.leaf != nil && !arg.constant {
 			if fault := search("variable "+arg.leaf.Name, arg.leaf.Data); fault != nil {
 				return fault
 			}
@@ -100,7 +103,7 @@ func (c *call) check(kernel func()) *NonFinite {
 	if c.trace != nil {
 		return c.trace()
 	}
-	kernel()
+	c.run()
 	return search(c.name, c.out)
 }
 
@@ -125,12 +128,13 @@ func compile(f *function, inputs [][]float64, work []vec.Work) *Program {
 		}
 		c := &call{Node: x, in: mapped(x.args, func(arg Expr) []float64 { return m.data[arg] }), work: work}
 		c.out = m.place(x)
-		if kernel := c.kernel(); !x.fixed {
-			p.kernels, p.calls = append(p.kernels, kernel), append(p.calls, c)
-		} else if fault := c.check(kernel); p.fault == nil {
-			p.fault = fault
+		if c.run = c.kernel(); x.fixed {
+			p.slow = append(p.slow, c)
+		} else {
+			p.kernels, p.calls = append(p.kernels, c.run), append(p.calls, c)
 		}
 	}
+	p.Refresh()
 	p.Outputs = mapped(f.outputs, func(y Expr) Value { return Value{y.shape, m.data[y]} })
 	return p
 }

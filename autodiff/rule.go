@@ -73,6 +73,7 @@ type call struct {
 	out  []float64
 	in   [][]float64
 	work []vec.Work // one for each worker
+	run  func()
 	// trace, if the kernel sets it, runs in its place and looks inside it for a number that is not finite.
 	trace func() *NonFinite
 }

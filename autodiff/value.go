@@ -102,7 +102,10 @@ func (v Value) Tensor() *tensor.Dense {
 type Variable struct {
 	Name string
 	Value
+	// Slow marks data that seldom change, such as a model's weights. What depends only on them and on
+	// constants is computed by Compile and [Program.Refresh], and not on every run.
+	Slow bool
 }
 
 // NewVariable returns a variable that holds v.
-func NewVariable(name string, v Value) *Variable { return &Variable{name, v} }
+func NewVariable(name string, v Value) *Variable { return &Variable{Name: name, Value: v} }

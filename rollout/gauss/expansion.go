@@ -28,12 +28,17 @@ type Expansion struct {
 
 // At implements Map.
 func (f Expansion) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
-	k := SquaredExponential(f.Centers, x, f.Lengthscales, f.LogVariance)
-	mean = f.Weights.MatMul(k).Stack().T()
-	if f.Root == nil {
+	return Regress(SquaredExponential(f.Centers, x, f.Lengthscales, f.LogVariance), f.LogVariance.Exp(), f.Weights, f.Root)
+}
+
+// Regress returns the mean βk and the variance prior − ‖Rk‖², each P×E, from the E×n×P covariances k between
+// n centres and P points. The variance is nil if the root R is.
+func Regress(k, prior, weights, root autodiff.Expr) (mean, variance autodiff.Expr) {
+	mean = weights.MatMul(k).Stack().T()
+	if root == nil {
 		return mean, nil
 	}
-	return mean, f.LogVariance.Exp().Sub(f.Root.MulLower(k).Square().Sum(autodiff.Rows)).Stack().T()
+	return mean, prior.Sub(root.MulLower(k).Square().Sum(autodiff.Rows)).Stack().T()
 }
 
 // Moments returns the exact moments (Deisenroth, Fox and Rasmussen, 2015). With Λ = diag(lengthscales²):

@@ -1,0 +1,121 @@
+package gpmodel
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"math"
+
+	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/gpmodel/kernel"
+	"github.com/gopilco/pilco/internal/minimize"
+	"github.com/gopilco/pilco/internal/parallel"
+	"github.com/gopilco/pilco/rollout/gauss"
+)
+
+// Settings say what to fit. The zero value works.
+type Settings struct {
+	// Kernel is the template for every output's kernel. Nil means kernel.SE{}.
+	Kernel kernel.Kernel
+	// Mean is the prior mean. Nil means the constant mean of the targets.
+	Mean gauss.Map
+	// MaxSignalToNoise bounds the ratio of the signal's standard deviation to the noise's, because
+	// rounding errors in predictions and their gradients grow with it. Zero means 500.
+	MaxSignalToNoise float64
+	// Logger, if set, hears of constant columns and jitter.
+	Logger *slog.Logger
+}
+
+// Fit returns the process whose hyperparameters maximise the marginal likelihood of the data. Starts and bounds
+// follow from the data's spread, so the result does not depend on units.
+func Fit(ctx context.Context, d Data, s Settings) (*GP, error) {
+	l, err := NewLikelihood(d, s)
+	if err != nil {
+		return nil, err
+	}
+	return l.GP, eachOutput(len(l.Objectives), func(a int) error {
+		objective := l.Objectives[a]
+		best, err := minimize.BFGS(ctx, objective.Evaluate, objective.Point(), minimize.Settings{Evaluations: 200, Gain: 1e-3, Patience: 5})
+		if err != nil {
+			return fmt.Errorf("gpmodel: fitting %s: %w", d.outputName(a), cmp.Or(ctx.Err(), objective.Trace(), err))
+		}
+		objective.Set(best.X)
+		return nil
+	})
+}
+
+// Likelihood is what Fit minimises: for each output, the negative log marginal likelihood plus walls at the bounds.
+type Likelihood struct {
+	// GP holds the hyperparameters, which are the objectives' variables.
+	GP         *GP
+	Objectives []*autodiff.Objective
+}
+
+// NewLikelihood compiles the objectives, with the hyperparameters where Fit starts them.
+func NewLikelihood(d Data, s Settings) (*Likelihood, error) {
+	if err := d.check(); err != nil {
+		return nil, err
+	}
+	if s.MaxSignalToNoise = cmp.Or(s.MaxSignalToNoise, 500); !(s.MaxSignalToNoise > 1) {
+		return nil, fmt.Errorf("gpmodel: the bound on the signal-to-noise ratio is %v, and must be above 1", s.MaxSignalToNoise)
+	}
+	centers, spreads, constantInputs := Spreads(d.X)
+	means, sizes, constantOutputs := Spreads(d.Y)
+	warnConstant(s.Logger, constantInputs, d.inputName)
+	warnConstant(s.Logger, constantOutputs, d.outputName)
+	if s.Kernel == nil {
+		s.Kernel = kernel.SE{}
+	}
+	if s.Mean == nil {
+		s.Mean = gauss.Constant{Mean: means}
+	}
+	l := &Likelihood{&GP{make([]Output, len(means)), s.Mean, s.Logger}, make([]*autodiff.Objective, len(means))}
+	x, y, err := l.GP.residuals(d)
+	if err != nil {
+		return nil, err
+	}
+	return l, eachOutput(len(means), func(a int) (err error) {
+		scales := kernel.Scales{Center: centers, Spread: spreads, Output: max(rootMeanSquare(y.Dense().RawRowView(a)), 1e-6*sizes[a])}
+		var bounded []kernel.Hyperparameter
+		output := &l.GP.Outputs[a]
+		if err := autodiff.Try(func() { output.Kernel, bounded = s.Kernel.Adapt(scales) }); err != nil {
+			return err
+		}
+		output.LogNoiseStd = kernel.Logs("log_noise_std", scales.Output/10)
+		variables := []*autodiff.Variable{output.LogNoiseStd}
+		for _, h := range bounded {
+			variables = append(variables, h.Variable)
+		}
+		l.Objectives[a], err = autodiff.NewObjective(variables, func(g *autodiff.Graph) autodiff.Expr {
+			walls := output.walls(g.Const(x), bounded, s.MaxSignalToNoise)
+			return output.NegLogLikelihood(g.Const(x), column(g, y, a)).Add(walls)
+		})
+		return err
+	})
+}
+
+// Run evaluates every objective and its gradient, across the cores.
+func (l *Likelihood) Run() { parallel.For(len(l.Objectives), func(_, a int) { l.Objectives[a].Run() }) }
+
+// walls is zero within the bounds, and rises as 50n·d² at a distance d beyond them in the logarithm.
+// The likelihood's own slope is about n at most, so a bound is passed by about 1%.
+func (o Output) walls(x autodiff.Expr, bounded []kernel.Hyperparameter, maxSignalToNoise float64) autodiff.Expr {
+	g := x.Graph()
+	wall := func(logRatio autodiff.Expr, factor float64) autodiff.Expr {
+		return logRatio.Abs().Shift(-math.Log(factor)).Max(g.Row(0)).Square().Sum()
+	}
+	sum := wall(kernel.Variance(o.Kernel, x).Mean().Log().Scale(0.5).Sub(g.Var(o.LogNoiseStd)), maxSignalToNoise)
+	for _, h := range bounded {
+		sum = sum.Add(wall(g.Var(h.Variable).Sub(g.Row(h.Typical...).Log()), h.Factor))
+	}
+	return sum.Scale(50 * float64(x.Rows()))
+}
+
+func warnConstant(logger *slog.Logger, columns []int, name func(int) string) {
+	for _, j := range columns {
+		if logger != nil {
+			logger.Warn(name(j) + " never changes in the data")
+		}
+	}
+}

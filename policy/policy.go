@@ -1,0 +1,61 @@
+// Package policy holds feedback laws, as differentiable maps from features to actions.
+//
+// [Linear] and [RBF] are unbounded laws. [Bounded] wraps one for use on a plant: it standardises the features,
+// so that learning does not depend on units, and squashes each action into its limits.
+// A [Controller] is a finished policy as plain data, which can be stored, loaded and run.
+package policy
+
+import (
+	"math/rand/v2"
+
+	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/rollout/gauss"
+)
+
+// Policy is a map without noise, and the variables that learning may change.
+type Policy interface {
+	gauss.Map
+	Variables() []*autodiff.Variable
+}
+
+// Setup is what a Kind knows when it makes a policy.
+type Setup struct {
+	// Samples holds standardised features that the policy is likely to meet, one set in each row.
+	Samples [][]float64
+	Actions int
+	Random  *rand.Rand
+}
+
+// Kind makes an untrained policy. It reads standardised features, and its outputs reach the limits at ±π/2.
+type Kind func(s Setup) Policy
+
+// Bounded is u = squash(Inner((x − Center)/Spread)).
+type Bounded struct {
+	Inner          Policy
+	Center, Spread []float64
+	Limits         Squash
+}
+
+// Variables implements Policy.
+func (p Bounded) Variables() []*autodiff.Variable { return p.Inner.Variables() }
+
+// At implements gauss.Map.
+func (p Bounded) At(x autodiff.Expr) (mean, variance autodiff.Expr) { return p.stages(x.Graph()).At(x) }
+
+// Moments implements gauss.Analytic.
+func (p Bounded) Moments(x gauss.Gaussian, parts gauss.Integrator) gauss.Moments {
+	return parts.Integrate(p.stages(x.Graph()), x)
+}
+
+func (p Bounded) stages(g *autodiff.Graph) gauss.Map {
+	gain := g.Row(p.Spread...).Reciprocal()
+	return gauss.Chain{gauss.Affine{A: gain.Diagonal(), B: g.Row(p.Center...).Mul(gain).Neg()}, p.Inner, p.Limits}
+}
+
+func randomVariable(name string, rows, cols int, std float64, random *rand.Rand) *autodiff.Variable {
+	v := autodiff.NewVariable(name, autodiff.Zeros(rows, cols))
+	for i := range v.Data {
+		v.Data[i] = std * random.NormFloat64()
+	}
+	return v
+}
