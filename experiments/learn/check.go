@@ -1,0 +1,24 @@
+package learn
+
+import (
+	"context"
+
+	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/autodiff/gradcheck"
+)
+
+// CheckGradient runs one random trial, fits the model to it, and checks the gradient of the expected cost of an
+// untrained policy against finite differences. It uses up the learner. The horizon is cut to ten steps,
+// because rounding errors grow along it until they drown finite differences.
+func (l *Learner) CheckGradient(ctx context.Context) (gradcheck.Result, error) {
+	l.trial++
+	if _, err := l.act(ctx); err != nil {
+		return gradcheck.Result{}, err
+	}
+	if err := l.dynamics.refit(ctx); err != nil {
+		return gradcheck.Result{}, err
+	}
+	loop, p := l.loop(), l.newPolicy(stream(l.config.Seed, l.trial, "check"))
+	loop.Policy, loop.Horizon = p, min(loop.Horizon, 10)
+	return gradcheck.Check(func(g *autodiff.Graph) autodiff.Expr { return l.config.Rollout.Rollout(g, loop).Total }, p.Variables()...)
+}

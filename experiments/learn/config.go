@@ -1,0 +1,152 @@
+package learn
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+
+	"github.com/gopilco/pilco/cost"
+	"github.com/gopilco/pilco/envs"
+	"github.com/gopilco/pilco/gpmodel"
+	"github.com/gopilco/pilco/policy"
+	"github.com/gopilco/pilco/rollout"
+)
+
+// Config describes a task and how to learn it. Only Env, Cost and Horizon must be set.
+type Config struct {
+	Env envs.Factory
+	// Cost is a weighted sum of terms in the plant's signals and actions.
+	Cost []cost.Term
+	// Horizon is the number of steps in a trial, and in a prediction.
+	Horizon int
+	// Discount and Exploration are as in [rollout.Loop].
+	Discount, Exploration float64
+	// Success says when the task is solved. With none, every trial is run.
+	Success *Success
+
+	// Delay and History are as in [rollout.State]. They count steps of the controller.
+	Delay, History int
+	// Repeat is the number of the plant's time steps for which each action is held. Zero means 1.
+	Repeat int
+
+	// Model is the kind of dynamics model. Nil means gpmodel.Exact{}.
+	Model gpmodel.Kind
+	// Fit holds the model's settings. Its Mean maps [rollout.State.ModelInputs] to the change of each signal.
+	Fit gpmodel.Settings
+	// Policy is the kind of policy. Nil means an RBF network of DefaultBasis functions.
+	Policy policy.Kind
+	// Rollout is the way to predict. Nil means exact moment matching.
+	Rollout rollout.Method
+	Search  Search
+
+	// Trials is the most trials to run, the random ones included. Zero means 10.
+	Trials int
+	// RandomTrials is the number of first trials that take random actions. Zero means 1.
+	RandomTrials int
+	// KeepGoing runs all the trials, even after the task is solved.
+	KeepGoing bool
+	// Episodes is the number of fresh starts on which each new policy is evaluated.
+	// Zero means 100 for an [envs.Simulator], and none for any other plant.
+	Episodes int
+	// Seed decides every random draw.
+	Seed uint64
+
+	// Record, if set, is given a trial's episode after each new reading, before the next action is sent.
+	Record func(trial int, e *Episode) error
+	// Progress, if set, hears how the work goes. Calls may come from any goroutine, one at a time.
+	Progress func(Progress)
+	// Logger, if set, hears of warnings and of the methods chosen.
+	Logger *slog.Logger
+}
+
+// DefaultBasis is the number of basis functions of the default policy.
+const DefaultBasis = 20
+
+// Search sets the effort spent on the policy after each trial.
+type Search struct {
+	// Evaluations is the most gradients computed from each start. Zero means 200.
+	Evaluations int
+	// Starts is the number of searches: one from the last policy, and the rest from new ones. Zero means 2.
+	Starts int
+}
+
+// Success is a criterion for a solved task: a region to stay in, a return to reach, or both.
+type Success struct {
+	// An episode succeeds if the formulas Of stay within the distance Within of Target, through its last Seconds.
+	Of              []string
+	Target          []float64
+	Within, Seconds float64
+	// Rate is the share of episodes that must do so. Zero means 0.9.
+	Rate float64
+	// Return, if set, is the sum of the plant's rewards that an episode must reach to succeed.
+	// The task is solved when the mean over the episodes reaches it.
+	Return *float64
+}
+
+// Progress says how far a phase of a trial has come.
+type Progress struct {
+	Trial       int
+	Phase       string // "acting", "fitting", "searching" or "evaluating"
+	Done, Total int
+}
+
+// Limits on a Config, well above what a real task needs.
+const (
+	MaxHorizon = 10_000
+	MaxMemory  = 100 // for Delay and for History
+	MaxCount   = 1_000_000
+)
+
+// SettingError is a fault in one field of a Config.
+type SettingError struct {
+	Field string // its path, such as "Search.Starts"
+	Err   error
+}
+
+func (e *SettingError) Error() string { return e.Field + ": " + e.Err.Error() }
+func (e *SettingError) Unwrap() error { return e.Err }
+
+func within[T int | float64](field string, value, lowest, highest T) error {
+	if value >= lowest && value <= highest {
+		return nil
+	}
+	return &SettingError{field, fmt.Errorf("%v is not between %v and %v", value, lowest, highest)}
+}
+
+// complete fills in the defaults, and checks all that does not depend on the plant.
+func (c *Config) complete() error {
+	c.Repeat, c.Trials, c.RandomTrials = cmp.Or(c.Repeat, 1), cmp.Or(c.Trials, 10), cmp.Or(c.RandomTrials, 1)
+	c.Search = Search{cmp.Or(c.Search.Evaluations, 200), cmp.Or(c.Search.Starts, 2)}
+	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	c.Fit.Logger = cmp.Or(c.Fit.Logger, c.Logger)
+	if c.Model == nil {
+		c.Model = gpmodel.Exact{}
+	}
+	if c.Policy == nil {
+		c.Policy = policy.NewRBF(DefaultBasis)
+	}
+	if c.Rollout == nil {
+		c.Rollout = rollout.Gaussian{}
+	}
+	if c.Env == nil {
+		return &SettingError{"Env", errors.New("there is no plant")}
+	}
+	if len(c.Cost) == 0 {
+		return &SettingError{"Cost", errors.New("there must be at least one term")}
+	}
+	return cmp.Or(
+		within("Horizon", c.Horizon, 1, MaxHorizon),
+		within("Discount", c.Discount, 0, 1),
+		within("Exploration", c.Exploration, -math.MaxFloat64, math.MaxFloat64),
+		within("Delay", c.Delay, 0, min(MaxMemory, c.Horizon-1)),
+		within("History", c.History, 0, MaxMemory),
+		within("Repeat", c.Repeat, 1, MaxHorizon),
+		within("Trials", c.Trials, 1, MaxCount),
+		within("RandomTrials", c.RandomTrials, 1, MaxCount),
+		within("Episodes", c.Episodes, 0, MaxCount),
+		within("Search.Evaluations", c.Search.Evaluations, 1, MaxCount),
+		within("Search.Starts", c.Search.Starts, 1, 1000),
+	)
+}

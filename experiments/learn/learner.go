@@ -1,0 +1,279 @@
+// Package learn is the PILCO loop: act on the plant, fit a model to all that was measured,
+// improve the policy on the model, and again.
+//
+// The learner sees only the plant's declaration and its readings. Evaluation may stop a run, but never
+// feeds the model or chooses among policies.
+package learn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"sync"
+	"time"
+
+	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/cost"
+	"github.com/gopilco/pilco/envs"
+	"github.com/gopilco/pilco/gpmodel"
+	"github.com/gopilco/pilco/policy"
+	"github.com/gopilco/pilco/rollout"
+	"github.com/gopilco/pilco/rollout/gauss"
+)
+
+// Learner learns one task. It serves one goroutine at a time.
+type Learner struct {
+	config   Config
+	env      envs.Env
+	state    rollout.State // its Spec has the controller's time step
+	cost     gauss.Map
+	judge    *judge
+	dynamics *dynamics
+
+	trial     int // the trial under way, or else the last one
+	episodes  []*Episode
+	last      *Checkpoint
+	reporting sync.Mutex
+}
+
+// Trial is the outcome of learning from one more trial.
+type Trial struct {
+	// Number counts the trials seen, the random ones included. The first is 1.
+	Number  int
+	Episode *Episode
+	// Interaction is the plant's time used so far, in seconds.
+	Interaction float64
+
+	Model      *gpmodel.Posterior
+	Policy     *policy.Stored
+	Prediction Prediction // of the new policy, by the model
+	Search     SearchSummary
+	// Score is of the new policy on fresh starts. If there is no evaluation, it is of the trial itself.
+	Score      Score
+	Checkpoint *Checkpoint
+	Timing     Timing
+}
+
+// Timing says where the wall time of a trial went.
+type Timing struct{ Acting, Fitting, Searching, Evaluating time.Duration }
+
+// Prediction is the closed loop as the model expects it, at the steps 1…Horizon.
+type Prediction struct {
+	Cost  float64     `json:"cost"`
+	Costs []float64   `json:"costs"`
+	Means [][]float64 `json:"means"` // of each signal
+	Stds  [][]float64 `json:"stds"`
+}
+
+// New checks a configuration and starts its plant. A fault in the configuration is a [*SettingError].
+func New(ctx context.Context, c Config) (*Learner, error) {
+	if err := c.complete(); err != nil {
+		return nil, err
+	}
+	env, err := c.Env(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l := &Learner{config: c, env: env}
+	if err := l.prepare(); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+func (l *Learner) prepare() (err error) {
+	c, spec := &l.config, l.env.Spec().Clone()
+	if err := spec.Validate(); err != nil {
+		return &SettingError{"Env", err}
+	}
+	spec.TimeStep *= float64(c.Repeat)
+	l.state = rollout.State{Spec: spec, Delay: c.Delay, History: c.History}
+	if _, ok := l.env.(envs.Simulator); ok && c.Episodes == 0 {
+		c.Episodes = 100
+	}
+	if l.cost, err = cost.New(costSignals(spec), c.Cost...); err != nil {
+		return &SettingError{"Cost", err}
+	}
+	if l.judge, err = newJudge(*c, spec, l.cost); err != nil {
+		return err
+	}
+	l.dynamics, err = newDynamics(l.state, *c)
+	return err
+}
+
+// Close releases the plant.
+func (l *Learner) Close() error {
+	if closer, ok := l.env.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
+
+// State returns the layout of the learner's state. Its Spec is the plant's, with the controller's time step.
+func (l *Learner) State() rollout.State { return l.state }
+
+// Trials runs trials until the task is solved, they are used up, or one fails.
+func (l *Learner) Trials(ctx context.Context) iter.Seq2[Trial, error] {
+	return func(yield func(Trial, error) bool) {
+		for !l.Finished() {
+			trial, err := l.next(ctx, l.act)
+			if !yield(trial, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Finished reports whether Trials has nothing left to do.
+func (l *Learner) Finished() bool {
+	return l.trial >= l.config.Trials || l.last != nil && l.last.Solved && !l.config.KeepGoing
+}
+
+// Add hands the model an episode that is not a trial, such as a log. The next trial learns from it too.
+func (l *Learner) Add(e *Episode) error {
+	if len(e.Actions) == 0 || len(e.Readings) != len(e.Actions)+1 {
+		return fmt.Errorf("an episode has %d readings and %d actions; it needs at least one action, and one reading more",
+			len(e.Readings), len(e.Actions))
+	}
+	spec := l.state.Spec
+	for t, action := range e.Actions {
+		if err := errors.Join(spec.CheckReading(e.Readings[t]), spec.CheckAction(action), spec.CheckReading(e.Readings[t+1])); err != nil {
+			return fmt.Errorf("step %d: %w", t+1, err)
+		}
+	}
+	for t := range e.Actions {
+		if err := l.dynamics.observe(e, t); err != nil {
+			return err
+		}
+	}
+	l.episodes = append(l.episodes, e)
+	return nil
+}
+
+// Learn takes an episode that was measured elsewhere as the next trial.
+func (l *Learner) Learn(ctx context.Context, e *Episode) (Trial, error) {
+	return l.next(ctx, func(context.Context) (*Episode, error) { return e, l.Add(e) })
+}
+
+// act runs the plant for the trial under way, and hands the model each step as it comes.
+func (l *Learner) act(ctx context.Context) (*Episode, error) {
+	c := l.config
+	var controller Controller = explorer{l.state.Spec.Actions, stream(c.Seed, l.trial, "explore")}
+	if l.trial > c.RandomTrials {
+		stored, err := l.store()
+		if err != nil {
+			return nil, err
+		}
+		if controller, err = stored.Controller(); err != nil {
+			return nil, err
+		}
+	}
+	e, err := l.drive(ctx, controller, stream(c.Seed, l.trial, "plant").Uint64(), func(e *Episode) error {
+		if c.Record != nil {
+			if err := c.Record(l.trial, e); err != nil {
+				return err
+			}
+		}
+		if l.report("acting", len(e.Actions), c.Horizon); len(e.Actions) == 0 {
+			return nil
+		}
+		return l.dynamics.observe(e, len(e.Actions)-1)
+	})
+	if err == nil {
+		l.episodes = append(l.episodes, e)
+	}
+	return e, err
+}
+
+// next carries out one trial, whose episode comes from measure.
+func (l *Learner) next(ctx context.Context, measure func(context.Context) (*Episode, error)) (Trial, error) {
+	l.trial++
+	t := Trial{Number: l.trial}
+	for _, phase := range []struct {
+		took *time.Duration
+		run  func() error
+	}{
+		{&t.Timing.Acting, func() (err error) { t.Episode, err = measure(ctx); return err }},
+		{&t.Timing.Fitting, func() error { l.report("fitting", 0, 1); return l.dynamics.refit(ctx) }},
+		{&t.Timing.Searching, func() error { return l.improve(ctx, &t) }},
+		{&t.Timing.Evaluating, func() error { return l.assess(ctx, &t) }},
+	} {
+		began := time.Now()
+		if err := phase.run(); err != nil {
+			return t, fmt.Errorf("trial %d: %w", t.Number, err)
+		}
+		*phase.took = time.Since(began)
+	}
+	for _, e := range l.episodes {
+		t.Interaction += float64(len(e.Actions)) * l.state.Spec.TimeStep
+	}
+	return t, nil
+}
+
+// loop returns the closed loop on the model as it is now, without a policy.
+func (l *Learner) loop() rollout.Loop {
+	return rollout.Loop{
+		State: l.state, Start: l.start(), Transition: l.dynamics.transition, Cost: l.cost,
+		Horizon: l.config.Horizon, Discount: l.config.Discount, Exploration: l.config.Exploration,
+	}
+}
+
+func (l *Learner) improve(ctx context.Context, t *Trial) error {
+	loop := l.loop()
+	best, summary, err := l.search(ctx, loop)
+	if err != nil {
+		return err
+	}
+	l.last = newCheckpoint(l.trial, best)
+	t.Model, t.Search, t.Checkpoint = l.dynamics.posterior, summary, l.last
+	if t.Policy, err = l.store(); err != nil {
+		return err
+	}
+	loop.Policy, loop.Exploration = best, 0
+	t.Prediction, err = l.predict(loop)
+	return err
+}
+
+func (l *Learner) predict(loop rollout.Loop) (p Prediction, err error) {
+	values, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
+		path := l.config.Rollout.Rollout(g, loop)
+		return []autodiff.Expr{path.Total, path.Costs, path.Means, path.Covs.Diag().Std()}
+	})
+	if err != nil {
+		return p, err
+	}
+	p = Prediction{Cost: values[0].Data[0], Costs: values[1].Data}
+	for t := range loop.Horizon {
+		p.Means = append(p.Means, values[2].Dense().RawRowView(t)[:len(l.state.Spec.Signals)])
+		p.Stds = append(p.Stds, values[3].Dense().RawRowView(t)[:len(l.state.Spec.Signals)])
+	}
+	return p, nil
+}
+
+func (l *Learner) assess(ctx context.Context, t *Trial) error {
+	if l.config.Episodes == 0 {
+		l.judge.add(&t.Score, t.Episode)
+		t.Score = l.judge.mean(t.Score)
+		t.Score.Solved = t.Score.Solved && l.trial > l.config.RandomTrials
+	} else {
+		controller, err := t.Policy.Controller()
+		if err != nil {
+			return err
+		}
+		if t.Score, err = l.evaluate(ctx, controller, l.config.Episodes, stream(l.config.Seed, l.trial, "evaluate")); err != nil {
+			return err
+		}
+	}
+	l.last.Solved = t.Score.Solved
+	return nil
+}
+
+func (l *Learner) report(phase string, done, total int) {
+	if l.config.Progress != nil {
+		l.reporting.Lock()
+		defer l.reporting.Unlock()
+		l.config.Progress(Progress{l.trial, phase, done, total})
+	}
+}
