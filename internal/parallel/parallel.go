@@ -13,8 +13,13 @@ import (
 const (
 	// patience is how long a goroutine watches for an event before it sleeps.
 	patience = 150 * time.Microsecond
-	// looksPerYield is how often it looks before offering its core to other goroutines.
-	looksPerYield = 4096
+	// courtesy is how long it watches before it offers its core to other goroutines.
+	courtesy = 40 * time.Microsecond
+	// A helper that loses its core for longer than crowded while watching is in the way of
+	// other work. It rests for restFactor times as long, up to longestRest.
+	crowded     = time.Millisecond
+	restFactor  = 10
+	longestRest = 50 * time.Millisecond
 )
 
 var shared = newPool(max(runtime.NumCPU(), runtime.GOMAXPROCS(0)))
@@ -84,7 +89,10 @@ func (p *pool) run(n, helpers int, task func(worker, i int)) {
 		p.helpers[i].wake()
 	}
 	p.work(0)
-	p.caller.await(func() bool { return p.unfinished.Load() == 0 })
+	done := func() bool { return p.unfinished.Load() == 0 }
+	for !done() {
+		p.caller.await(done)
+	}
 
 	failure := p.failure.Swap(nil)
 	p.task = nil
@@ -96,7 +104,10 @@ func (p *pool) run(n, helpers int, task func(worker, i int)) {
 
 func (p *pool) help(worker int) {
 	for {
-		p.helpers[worker-1].await(func() bool { return isOpen(p.offer.Load(), worker) })
+		watched := p.helpers[worker-1].await(func() bool { return isOpen(p.offer.Load(), worker) })
+		if watched > crowded {
+			time.Sleep(min(restFactor*watched, longestRest))
+		}
 		p.work(worker)
 	}
 }
@@ -133,15 +144,17 @@ type sleeper struct {
 	bell   chan struct{}
 }
 
-// await returns once ready reports true. Whoever makes it true must then call wake.
-func (s *sleeper) await(ready func() bool) {
-	for !spin(ready) {
+// await returns when ready has reported true, or after a wake. Whoever makes ready true
+// must then call wake. The result is how long the spinning took.
+func (s *sleeper) await(ready func() bool) time.Duration {
+	watched := spin(ready)
+	if watched > patience {
 		s.asleep.Store(true)
-		if ready() && s.asleep.CompareAndSwap(true, false) {
-			return
+		if !ready() || !s.asleep.CompareAndSwap(true, false) {
+			<-s.bell
 		}
-		<-s.bell
 	}
+	return watched
 }
 
 func (s *sleeper) wake() {
@@ -150,20 +163,16 @@ func (s *sleeper) wake() {
 	}
 }
 
-// spin reports whether ready came true before patience ran out.
-func spin(ready func() bool) bool {
-	var start time.Time
-	for {
-		for range looksPerYield {
-			if ready() {
-				return true
-			}
+// spin waits until ready reports true or patience runs out, and returns how long that took.
+// Reading the clock between looks leaves most of the core to any thread that shares it.
+func spin(ready func() bool) (waited time.Duration) {
+	start, yieldAt := time.Now(), courtesy
+	for waited <= patience && !ready() {
+		if waited > yieldAt {
+			runtime.Gosched()
+			yieldAt += courtesy
 		}
-		if start.IsZero() {
-			start = time.Now()
-		} else if time.Since(start) > patience {
-			return false
-		}
-		runtime.Gosched()
+		waited = time.Since(start)
 	}
+	return waited
 }
