@@ -69,7 +69,7 @@ func (s *system) width(end int) int {
 // near the bottom, taking off one strip at a time makes deeper ones.
 func split(from, to int) int {
 	strips := (to - from + tileRows - 1) / tileRows
-	if strips <= 8 {
+	if strips <= 16 {
 		return from + (strips-1)*tileRows
 	}
 	return from + strips/2*tileRows
