@@ -58,7 +58,7 @@ func (l *Learner) search(ctx context.Context, loop rollout.Loop) (best policy.Bo
 				return
 			}
 		}
-		results[k], errs[k] = l.descend(ctx, loop, policies[k], func() {
+		results[k], errs[k] = l.descend(ctx, loop, policies[k], settings.Evaluations, random, func() {
 			l.report("searching", int(done.Add(1)), settings.Starts*settings.Evaluations)
 		})
 	})
@@ -74,24 +74,4 @@ func (l *Learner) search(ctx context.Context, loop rollout.Loop) (best policy.Bo
 	}
 	summary.InitialCost, summary.Stop = results[0].Initial, string(results[winner].Stop)
 	return policies[winner], summary, nil
-}
-
-// descend moves a policy's variables to the lowest expected cost that it finds.
-func (l *Learner) descend(ctx context.Context, loop rollout.Loop, p policy.Policy, evaluated func()) (minimize.Result, error) {
-	loop.Policy = p
-	objective, err := autodiff.NewObjective(p.Variables(), func(g *autodiff.Graph) autodiff.Expr {
-		return l.config.Rollout.Rollout(g, loop).Total
-	})
-	if err != nil {
-		return minimize.Result{}, err
-	}
-	result, err := minimize.BFGS(ctx, func(x, gradient []float64) float64 {
-		defer evaluated()
-		return objective.Evaluate(x, gradient)
-	}, objective.Point(), minimize.Settings{Evaluations: l.config.Search.Evaluations, Gain: 1e-4, Patience: 10})
-	if err != nil {
-		return result, fmt.Errorf("the prediction failed: %w", cmp.Or(ctx.Err(), objective.Trace(), err))
-	}
-	objective.Set(result.X)
-	return result, nil
 }
