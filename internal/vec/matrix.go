@@ -14,8 +14,6 @@ func (m matrix) from(i, j int) matrix {
 	return matrix{m.data[i*m.down+j*m.across:], m.down, m.across}
 }
 
-func (m matrix) at(i, j int) float64 { return m.data[i*m.down+j*m.across] }
-
 func (m matrix) transposed() matrix { return matrix{m.data, m.across, m.down} }
 
 // square returns an n×n matrix whose rows start on cache lines, and fall in different cache sets.
