@@ -63,6 +63,9 @@ func (x *Node) Square() Expr { return x.Mul(x) }
 // Abs returns |x|.
 func (x *Node) Abs() Expr { return x.Max(x.Neg()) }
 
+// Sign returns −1, 0 or 1 in each entry. Its gradient is zero.
+func (x *Node) Sign() Expr { return x.Positive().Sub(x.Neg().Positive()) }
+
 // Exp returns eˣ.
 func (x *Node) Exp() Expr { return expRule.of(x) }
 
