@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// ErrNoTrial is returned by Step before the first Reset, and after a step that failed.
+// ErrNoTrial is returned by Step before the first Reset, and after a step that failed or ended the trial.
 var ErrNoTrial = errors.New("no trial is under way; call Reset first")
 
 // ODE is a [Simulator] of ẋ = f(x, u). It clips each action to its limits and holds it for one time step, and adds
@@ -78,7 +78,11 @@ func (o *ODE) Step(ctx context.Context, action []float64) (Step, error) {
 		o.random = nil
 		return Step{}, err
 	}
-	return Step{Reading: o.measure(), Applied: applied, Terminated: o.ended != nil && o.ended(o.state)}, nil
+	step := Step{Reading: o.measure(), Applied: applied}
+	if o.ended != nil && o.ended(o.state) {
+		step.Terminated, o.random = true, nil
+	}
+	return step, nil
 }
 
 // TrueReading returns the reading without noise.

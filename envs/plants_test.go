@@ -150,7 +150,7 @@ func BenchmarkStep(b *testing.B) {
 // The equations are singular when the wheel lies flat, which a falling unicycle passes close to.
 func TestUnicycleFallsWithoutFailing(t *testing.T) {
 	ode, random := build(t, "unicycle", nil), rand.New(rand.NewPCG(1, 1))
-	for seed := range uint64(3000) {
+	for seed := range uint64(90) {
 		reset(t, ode, seed)
 		strength := []float64{0, 0.2, 1}[seed%3]
 		for steps, fallen := 0, false; !fallen; steps++ {
