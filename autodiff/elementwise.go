@@ -34,8 +34,19 @@ func (x *Node) Max(y Expr) Expr { return maxRule.stretched(x, y) }
 // Min returns the lesser of x and y in each entry. At a tie the gradient goes to y.
 func (x *Node) Min(y Expr) Expr { return x.Neg().Max(y.Neg()).Neg() }
 
-// Pow returns xʸ.
-func (x *Node) Pow(y Expr) Expr { return powRule.stretched(x, y) }
+// Pow returns xʸ. A constant whole power is a product, which is quicker and has derivatives of every order at zero.
+func (x *Node) Pow(y Expr) Expr {
+	if x != nil && y != nil && y.fixed && y.leaf != nil && y.shape == scalar {
+		switch n := y.leaf.Data[0]; {
+		case n == 1:
+			return x
+		case n > 1 && n < 1024 && n == math.Trunc(n):
+			half := math.Floor(n / 2)
+			return x.Pow(x.graph.Row(half)).Mul(x.Pow(x.graph.Row(n - half)))
+		}
+	}
+	return powRule.stretched(x, y)
+}
 
 // Atan2 returns the angle of the point (y, x): x is the sine and y the cosine, up to a positive factor.
 func (x *Node) Atan2(y Expr) Expr { return atan2Rule.stretched(x, y) }

@@ -7,7 +7,6 @@
 package formula
 
 import (
-	"math"
 	"slices"
 
 	"github.com/gopilco/pilco/autodiff"
@@ -89,35 +88,14 @@ func (f *Formula) div(g *Formula) *Formula {
 	return f.with(g, autodiff.Expr.Div, nil)
 }
 
-// pow takes a whole power by multiplying, which is quicker, and has derivatives of every order at zero.
 func (f *Formula) pow(g *Formula) *Formula {
-	const largest = 1 << 20
 	if !g.series.isConstant() {
 		return f.with(g, autodiff.Expr.Pow, nil)
 	}
-	switch n := g.series.Constant; {
-	case n != math.Trunc(n) || math.Abs(n) > largest:
-		return f.with(g, autodiff.Expr.Pow, nil)
-	case n == 0:
+	if g.series.Constant == 0 {
 		return constant(f.signals, 1)
-	case n < 0:
-		return f.pow(g.scale(-1)).then(autodiff.Expr.Reciprocal, nil)
-	default:
-		return f.then(func(y autodiff.Expr) autodiff.Expr { return power(y, int(n), autodiff.Expr.Mul) },
-			power(f.series, int(n), (*Series).mul))
 	}
-}
-
-// power returns xⁿ for n ≥ 1, by squaring.
-func power[T any](x T, n int, mul func(a, b T) T) T {
-	if n == 1 {
-		return x
-	}
-	y := power(mul(x, x), n/2, mul)
-	if n%2 == 1 {
-		return mul(y, x)
-	}
-	return y
+	return f.with(g, autodiff.Expr.Pow, f.series.pow(g.series.Constant))
 }
 
 func allConstant(formulas []*Formula) bool {

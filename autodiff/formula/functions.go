@@ -32,7 +32,7 @@ var functions = map[string]function{
 	"sqrt":  unary(expr.Sqrt),
 	"abs":   unary(expr.Abs),
 	"floor": unary(expr.Floor),
-	"sign":  unary(func(x expr) expr { return x.Positive().Sub(x.Neg().Positive()) }),
+	"sign":  unary(expr.Sign),
 	"atan2": folding(2, expr.Atan2),
 	"min":   folding(twoOrMore, expr.Min),
 	"max":   folding(twoOrMore, expr.Max),

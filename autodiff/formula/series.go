@@ -127,3 +127,15 @@ func (s *Series) mul(t *Series) *Series {
 	}
 	return product
 }
+
+// pow returns sⁿ. Each factor adds waves, so no high power fits in a series.
+func (s *Series) pow(n float64) *Series {
+	if n < 1 || n > 2*maxWaves || n != math.Trunc(n) {
+		return nil
+	}
+	power := s
+	for range int(n) - 1 {
+		power = power.mul(s)
+	}
+	return power
+}
