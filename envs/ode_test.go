@@ -61,7 +61,6 @@ func TestODEMatchesClosedForms(t *testing.T) {
 		"decay":                {1, math.Exp(-3), func(y, _ float64) float64 { return -3 * y }},
 		"tiny units":           {1e-12, 1e-12 * math.Exp(-3), func(y, _ float64) float64 { return -3 * y }},
 		"huge units":           {1e12, 1e12 * math.Exp(-3), func(y, _ float64) float64 { return -3 * y }},
-		"smoothed friction":    {1, 1e-4 * math.Atanh(1.0/3), func(y, _ float64) float64 { return 1 - 3*math.Tanh(y/1e-4) }},
 		"fairly stiff":         {0, 1, func(y, _ float64) float64 { return 5000 * (1 - y) }},
 		"NaN beside the path":  {1, 0.0025, func(y, _ float64) float64 { return -1.9 * math.Sqrt(y) }},
 		"a kink near the end":  {0, 0.95 + math.Expm1(0.05), func(y, _ float64) float64 { return 1 + max(0, y-0.95) }},
@@ -140,4 +139,11 @@ func TestODEDrawsTheDeclaredStartAndNoise(t *testing.T) {
 	reference.Near(t, "noise", moments(noise), []float64{0, 0.5}, 0.02)
 	reference.Near(t, "uniform start", []float64{slices.Min(uniform), slices.Max(uniform)},
 		[]float64{-1 - math.Sqrt(3), -1 + math.Sqrt(3)}, 0.001)
+}
+
+// The error for chatter advises this form of dry friction.
+func TestODESettlesUnderSmoothedFriction(t *testing.T) {
+	const epsilon = 1e-4
+	ode := scalar(t, 1, func(y, _ float64) float64 { return 1 - 3*math.Tanh(y/epsilon) })
+	reference.Near(t, "creep", step(t, ode, 0).Reading[1:], []float64{epsilon * math.Atanh(1.0/3)}, 1e-10)
 }

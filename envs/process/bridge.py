@@ -24,7 +24,7 @@ MOST_SIGNALS = 1000
 
 
 def describe_actions(space: gymnasium.Space[Any]) -> list[dict[str, Any]]:
-    if isinstance(space, gymnasium.spaces.Box) and space.dtype.kind == "f":
+    if isinstance(space, gymnasium.spaces.Box) and np.issubdtype(space.dtype, np.floating):
         if not space.is_bounded():
             sys.exit(f"the actions {space} have no limits; give the Box a finite low and high")
         limits = zip(space.low.ravel().tolist(), space.high.ravel().tolist())

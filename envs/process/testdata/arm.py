@@ -31,4 +31,4 @@ class Arm(gymnasium.Env[Any, Any]):
         return self.observe(), self.state[1], self.state[1] >= self.reach, False, {}
 
 
-gymnasium.register("Arm-v0", Arm)
+gymnasium.register("Arm-v0", "arm:Arm")
