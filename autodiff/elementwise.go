@@ -40,9 +40,11 @@ func (x *Node) Pow(y Expr) Expr {
 		switch n := y.leaf.Data[0]; {
 		case n == 1:
 			return x
-		case n > 1 && n < 1024 && n == math.Trunc(n):
-			half := math.Floor(n / 2)
-			return x.Pow(x.graph.Row(half)).Mul(x.Pow(x.graph.Row(n - half)))
+		case n < 1 || n > 1024:
+		case math.Mod(n, 2) == 0:
+			return x.Square().Pow(x.graph.Row(n / 2))
+		case math.Mod(n, 2) == 1:
+			return x.Pow(x.graph.Row(n - 1)).Mul(x)
 		}
 	}
 	return powRule.stretched(x, y)

@@ -144,15 +144,16 @@ func badFormulas() map[string]string {
 		"sin(x":           "cannot read",
 		"2x":              "cannot read",
 		"1e999":           "cannot read",
-		"x > 1":           `"x > 1" is not arithmetic`,
+		"x > 1":           "character 3 is not arithmetic",
 		"x % 2":           "not arithmetic",
 		"x.y(1)":          "not arithmetic",
 		"x // 2":          "single /",
 		"x/(1 - 1)":       "divides by zero",
 		"x + log(-1)":     `"log(-1)" is NaN`,
 		"x*(1e200*1e200)": "+Inf",
-		strings.Repeat("(", 1e5) + "x" + strings.Repeat(")", 1e5): "at most 10000",
-		strings.Repeat("-", 9000) + "x":                           "nests more than 500",
+		strings.Repeat("(", 1e5) + "x" + strings.Repeat(")", 1e5):  "at most 10000",
+		strings.Repeat("(", 60) + "x" + strings.Repeat("?:1)", 60): "not arithmetic",
+		strings.Repeat("-", 9000) + "x":                            "nests more than 500",
 	}
 }
 

@@ -114,7 +114,8 @@ func (s scope) read(node ast.Node, depth int) (*Formula, error) {
 			return s.call(n, depth, callee.Value, n.Arguments)
 		}
 	}
-	return nil, fmt.Errorf("%.80q is not arithmetic; %s", node, syntax)
+	// The node is not printed: comparisons and conditions share subtrees, so its text can be exponentially long.
+	return nil, fmt.Errorf("the part at character %d is not arithmetic; %s", node.Location().From+1, syntax)
 }
 
 func (s scope) signal(name string) (*Formula, error) {
