@@ -38,32 +38,40 @@ func (p *product) put(i, j int, v float64) {
 }
 
 func outerProductsPortable(p *product) {
-	width := shapes[path].tileCols
-	for first := 0; first < p.n; first += width {
-		panel, skip := p.b[first/width*p.bPanel:], max(0, p.bZeros+first)
-		cols := min(width, p.n-first)
-		for i := range p.m {
-			a := p.a[i*p.aDown:]
-			j := 0
-			for ; j+4 <= cols; j += 4 {
-				var s0, s1, s2, s3 float64
-				for l := skip; l < p.k; l++ {
-					x, b := a[l*p.aAcross], (*[4]float64)(panel[l*p.bDown+j:])
-					s0, s1, s2, s3 = s0+x*b[0], s1+x*b[1], s2+x*b[2], s3+x*b[3]
+	width := shapes[portable].tileCols
+	for j := 0; j < p.n; j += 2 {
+		skip := max(0, p.bZeros+j)
+		b, cols := j/width*p.bPanel+j%width+skip*p.bDown, min(2, p.n-j)
+		for i := 0; i < p.m; i += 3 {
+			var sums [3][2]float64
+			rows := min(3, p.m-i)
+			p.sumTile(&sums, i*p.aDown+skip*p.aAcross, b, p.k-skip, rows, cols)
+			for r := range rows {
+				for c := range cols {
+					p.put(i+r, j+c, sums[r][c])
 				}
-				for l, s := range [...]float64{s0, s1, s2, s3} {
-					p.put(i, first+j+l, s)
-				}
-			}
-			for ; j < cols; j++ {
-				var s float64
-				for l := skip; l < p.k; l++ {
-					s += a[l*p.aAcross] * panel[l*p.bDown+j]
-				}
-				p.put(i, first+j, s)
 			}
 		}
 	}
+}
+
+// sumTile starts at the given offsets in A and B. A small tile repeats its last row or column.
+func (p *product) sumTile(sums *[3][2]float64, aAt, bAt, depth, rows, cols int) {
+	if depth <= 0 {
+		return
+	}
+	last, aStep, bStep := (depth-1)*p.aAcross, p.aAcross, p.bDown
+	a0, a1, a2 := p.a[aAt:][:last+1], p.a[aAt+min(1, rows-1)*p.aDown:][:last+1], p.a[aAt+(rows-1)*p.aDown:][:last+1]
+	b1 := p.b[bAt+cols-1:]
+	b0 := p.b[bAt:][:len(b1)]
+	var s00, s01, s10, s11, s20, s21 float64
+	for l, r := uint(0), 0; l < uint(len(a0)); l, r = l+uint(aStep), r+bStep {
+		x, y := b0[r], b1[r]
+		s00, s01 = s00+a0[l]*x, s01+a0[l]*y
+		s10, s11 = s10+a1[l]*x, s11+a1[l]*y
+		s20, s21 = s20+a2[l]*x, s21+a2[l]*y
+	}
+	*sums = [3][2]float64{{s00, s01}, {s10, s11}, {s20, s21}}
 }
 
 func innerProductsPortable(p *product) {
