@@ -79,7 +79,11 @@ func transposeBlockPortable(dst, src []float64, rows, cols, dstStride, srcStride
 	}
 }
 
-// columnDotsPortable sets dstⱼ = Σᵢ aᵢⱼbᵢⱼ.
+// ColumnDots sets dstⱼ = Σᵢ aᵢⱼbᵢⱼ, where a and b are rows×len(dst).
+func ColumnDots(dst, a, b []float64, rows int) {
+	columnDots(dst, a[:rows*len(dst)], b[:rows*len(dst)], rows)
+}
+
 func columnDotsPortable(dst, a, b []float64, rows int) {
 	clear(dst)
 	for i := range rows {

@@ -53,7 +53,11 @@ func Path() string { return shapes[path].name }
 type Work struct {
 	packedA, packedB buffer // the operands of a product, rearranged
 	scratch          buffer // for the routines that call products
+	lent             buffer // for the caller
 }
+
+// Borrow returns n numbers with arbitrary values, which are the caller's until it next calls Borrow.
+func (w *Work) Borrow(n int) []float64 { return w.lent.take(n) }
 
 type buffer []float64
 
