@@ -44,6 +44,38 @@ func fusedPairSum(x ...expr) expr {
 	return pairSum(x...)
 }
 
+// withConstants holds all arguments but the first constant, which is when a pointwise operation computes its own slopes.
+func withConstants(c operationCase) operationCase {
+	return operationCase{c.shapes[:1], func(x ...expr) expr {
+		for _, v := range randomVariables(7, c.shapes[1:]) {
+			x = append(x, x[0].Graph().Const(v.Value))
+		}
+		return c.formula(x...)
+	}}
+}
+
+// bumps has 2 outputs of 3 inputs, and weights with the given number of rows.
+func bumps(points, centers, weightRows int, root bool) operationCase {
+	shapes := []ad.Shape{shape(1, points, 3), shape(1, centers, 3), shape(2, 1, 3), shape(2, 1, 1), shape(2, weightRows, centers)}
+	if root {
+		shapes = append(shapes, shape(2, centers, centers))
+	}
+	return operationCase{shapes, func(x ...expr) expr {
+		var r expr
+		if root {
+			r = definite(x[5].Scale(0.1)).Cholesky().Scale(0.1)
+		}
+		sum, explained := ad.Bumps(x[0], x[1], x[2], x[3].Neg(), x[4].Shift(-1), r)
+		return ad.Concat(ad.Cols, sum, explained)
+	}}
+}
+
+// waves has 2 outputs, and 3 groups of which the last is short.
+var waves = operationCase{
+	[]ad.Shape{shape(1, 5, 3), shape(6, 3, 4), shape(6, 2, 4), shape(6, 2, 4)},
+	func(x ...expr) expr { return ad.Waves(x[0], x[1], x[2], x[3]) },
+}
+
 func recurrence(x ...expr) expr {
 	final, emitted := ad.Scan(4, x[:1], x[1:2], func(state, input []expr) (next, emit []expr) {
 		moved := state[0].MatMul(x[2].Square()).Sin().Add(input[0])
@@ -92,6 +124,18 @@ func operationCases() map[string]operationCase {
 		"solvelower":   binary(square, tall, func(a, b expr) expr { return factor(a).SolveLower(b) }),
 		"solvelowerT":  binary(square, batch, func(a, b expr) expr { return factor(a).SolveLowerT(b) }),
 		"mullower":     binary(square, batch, func(a, b expr) expr { return factor(a).MulLower(b) }),
+
+		"bumps": bumps(4, 5, 1, false), "bumps with own weights": bumps(4, 5, 4, false), "bumps with a root": bumps(4, 5, 1, true),
+		"fused bumps":                  withConstants(bumps(2, 5, 1, false)),
+		"fused bumps with own weights": withConstants(bumps(27, 200, 27, false)),
+		"fused bumps with a root":      withConstants(bumps(67, 21, 1, true)),
+		"waves":                        waves,
+		"fused waves":                  withConstants(waves),
+
+		"unpack":    binary(shape(1, 1, 6), tall, func(p, a expr) expr { return p.Unpack().Sandwich(a).Pack() }),
+		"mulpacked": binary(shape(1, 2, 5), shape(1, 1, 15), expr.MulPacked),
+		"addouter":  binary(shape(1, 1, 15), shape(1, 2, 5), func(p, a expr) expr { return p.AddOuter(a.Mul(a.Col(0)), a) }),
+		"replace":   binary(batch, row, func(x, v expr) expr { return x.Replace([]int{7, 2}, v) }),
 
 		"pairsum":       {pairSumShapes, pairSum},
 		"fused pairsum": {pairSumShapes[:2], fusedPairSum},

@@ -40,6 +40,8 @@ type Trajectory struct {
 	Costs autodiff.Expr // H×1×1, without the discount
 	Means autodiff.Expr // H×1×D
 	Covs  autodiff.Expr // H×D×D
+	// Draws holds the random numbers that these depend on, or is nil if there are none.
+	Draws *gauss.Draws
 }
 
 // trajectory adds up what the steps emitted: their costs, means and covariances.
@@ -49,7 +51,7 @@ func (l Loop) trajectory(emitted []autodiff.Expr) Trajectory {
 		discounts[t] = math.Pow(cmp.Or(l.Discount, 1), float64(t+1))
 	}
 	costs := emitted[0]
-	return Trajectory{costs.Flat().Mul(costs.Graph().Row(discounts...)).Sum(), costs, emitted[1], emitted[2]}
+	return Trajectory{Total: costs.Flat().Mul(costs.Graph().Row(discounts...)).Sum(), Costs: costs, Means: emitted[1], Covs: emitted[2]}
 }
 
 // charge returns what one step adds to J, given the distribution of its cost.

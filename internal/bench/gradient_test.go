@@ -24,6 +24,7 @@ func BenchmarkGradient(b *testing.B) {
 			timeGradient(b, rollout.Gaussian{}, loop, p)
 		})
 	}
+	gradientByParticles(b)
 }
 
 func BenchmarkLikelihood(b *testing.B) {

@@ -28,7 +28,11 @@ type Expansion struct {
 
 // At implements Map.
 func (f Expansion) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
-	return Regress(SquaredExponential(f.Centers, x, f.Lengthscales, f.LogVariance), f.LogVariance.Exp(), f.Weights, f.Root)
+	mean, explained := autodiff.Bumps(x, f.Centers, f.Lengthscales, f.LogVariance, f.Weights, f.Root)
+	if explained == nil {
+		return mean, nil
+	}
+	return mean, f.LogVariance.Exp().Flat().Sub(explained)
 }
 
 // Regress returns the mean βk and the variance prior − ‖Rk‖², each P×E, from the E×n×P covariances k between

@@ -1,0 +1,156 @@
+package autodiff
+
+import (
+	"slices"
+
+	"github.com/gopilco/pilco/internal/vec"
+)
+
+// Bumps evaluates weighted sums of squared exponentials at the P rows of x. For each of E outputs, with
+//
+//	kᵢ = exp(logHeight − ½ ‖(x − zᵢ)/lengthscales‖²)
+//
+// it returns Σ weightsᵢ kᵢ and, if a root R is given, ‖Rk‖². Both are P×E.
+//
+// The shapes are z: n×D, lengthscales: E×1×D, logHeight: E×1×1, weights: E×1×n, and root: E×n×n, lower triangular,
+// or nil. With no root, each point may have weights of its own: E×P×n.
+// The gradient for x comes with the value, with no P×n matrix stored.
+func Bumps(x, z, lengthscales, logHeight, weights, root Expr) (sum, explained Expr) {
+	// With the precision p, the exponent is (−½ p·x², x, 1) times a table whose columns are (1, pz, logHeight − ½ p·z²).
+	// Centring keeps its terms from cancelling far from the origin.
+	center, precision := z.Mean(Rows), lengthscales.Square().Reciprocal()
+	z = z.Sub(center).T()
+	offsets := logHeight.Sub(precision.MatMul(z.Square()).Scale(0.5))
+	table := Concat(Rows, x.graph.Fill(offsets.shape, 1), z.Mul(precision.T()), offsets)
+	args := []Expr{x.Sub(center), precision, table, weights}
+	if root == nil {
+		y := bumpsRule.with(0).apply(args...)
+		if x.Rows() == 1 { // nothing is gained by fusing, and so a policy gives the same bits as its frozen form
+			y = y.expand(y)
+		}
+		return y.T(), nil
+	}
+	y, outputs := bumpsRule.with(0).apply(append(args, root)...), table.shape.Batch
+	return y.Slice(Rows, 0, outputs).T(), y.Slice(Rows, outputs, 2*outputs).T()
+}
+
+// bumpsRule gives a row for each output's sum and then, with a root, one for each ‖Rk‖².
+var bumpsRule = new(rule)
+
+// The positions of its arguments after the points.
+const (
+	bumpsPrecision = 1 + iota
+	bumpsTable
+	bumpsWeights
+	bumpsRoot
+)
+
+func init() { bumpsRule.pointwise("bumps", bumpsOutputs, bumpsFormula, bindBumps) }
+
+func bumpsOutputs(args []Shape) int {
+	p, d, outputs, n := args[0].Rows, args[0].Cols, args[bumpsTable].Batch, args[bumpsTable].Cols
+	want := []Shape{{1, p, d}, {outputs, 1, d}, {outputs, d + 2, n}, {outputs, 1, n}, {outputs, n, n}}[:len(args)]
+	if len(args) == bumpsRoot && args[bumpsWeights].Rows > 1 {
+		want[bumpsWeights].Rows = p
+	}
+	require(slices.Equal(args, want), "bumps got the shapes %v, and needs %v", args, want)
+	return outputs * (len(args) - bumpsWeights)
+}
+
+func bumpsFormula(x Expr, data []Expr) Expr {
+	precision, table, weights := data[0], data[1], data[2]
+	square := precision.Scale(-0.5).MatMul(x.T().Square())
+	lifted := Concat(Rows, square, x.T().Broadcast(square.shape.with(Rows, x.Cols())), x.graph.Fill(square.shape, 1))
+	k := table.T().MatMul(lifted).Exp()
+	if weights.Rows() > 1 {
+		return weights.T().Mul(k).Sum(Rows).Stack()
+	}
+	sums := weights.MatMul(k).Stack()
+	if len(data) > 3 {
+		return Concat(Rows, sums, data[3].MulLower(k).Square().Sum(Rows).Stack())
+	}
+	return sums
+}
+
+func bindBumps(c *call) func() {
+	outputs, m, n := c.args[bumpsTable].shape.Batch, c.args[bumpsTable].Rows(), c.args[bumpsTable].Cols()
+	if len(c.args) > bumpsRoot {
+		const size = 64 // enough to make up for reading R, and few enough for k and Rk to stay in the second-level cache
+		return c.blocks(outputs, size, 3*n+3*m, n*n, bumpsWithRoot)
+	}
+	const firstLevelCache = 4096
+	return c.blocks(outputs, max(firstLevelCache/n/6, 2)*6, n+3*m, n*(2*m+20), bumpsAlone)
+}
+
+// lift returns (−½ p·x², x, 1) in a column for each point.
+func (b *block) lift() []float64 {
+	precision, size := b.matrix(bumpsPrecision, b.output), b.points
+	d := len(precision)
+	lifted := b.take(d + 2)
+	x, squares := lifted[size:][:d*size], b.take(d)
+	vec.Transpose(x, b.x(), size, d)
+	vec.Mul(squares, x, x)
+	b.MatMul(lifted[:size], precision, squares, 1, d, size, false, false)
+	for j := range size {
+		lifted[j], lifted[(d+1)*size+j] = -0.5*lifted[j], 1
+	}
+	return lifted
+}
+
+// bumpSlopes writes factor·Σ tᵢ p(zᵢ − x) for some terms t, given Σ tᵢ and Σ tᵢ pzᵢ in a column for each point.
+func (b *block) bumpSlopes(row int, factor float64, sums, lifted []float64) {
+	for d, p := range b.matrix(bumpsPrecision, b.output) {
+		slope, at := b.result(1+d, row), (1+d)*b.points
+		vec.Mul(slope, lifted[at:], sums)
+		vec.Scale(slope, slope, -factor*p)
+		vec.AddScaled(slope, sums[at:], factor)
+	}
+}
+
+// bumpsAlone holds k with a row for each point, which is how their own weights lie.
+func bumpsAlone(b block) {
+	m, n := b.args[bumpsTable].Rows(), b.args[bumpsTable].Cols()
+	table, weights, stride := b.matrix(bumpsTable, b.output), b.matrix(bumpsWeights, b.output), 0
+	if len(weights) > n {
+		stride = n
+	}
+	k, lifted, sums := b.take(n), b.lift(), b.take(b.shape.Batch)
+	b.MatMul(k, lifted, table, b.points, m, n, true, false)
+	vec.Exp(k, k)
+	for j := range b.points {
+		vec.Mul(k[j*n:][:n], k[j*n:], weights[(b.first+j)*stride:])
+	}
+	b.MatMul(sums, table, k, b.shape.Batch, n, b.points, false, true)
+	copy(b.result(0, b.output), sums)
+	if b.attr[0] != 0 {
+		b.bumpSlopes(b.output, 1, sums, lifted)
+	}
+}
+
+// bumpsWithRoot holds k with a column for each point, which suits the products with R.
+func bumpsWithRoot(b block) {
+	m, n, moments := b.args[bumpsTable].Rows(), b.args[bumpsTable].Cols(), b.shape.Batch
+	table, weights, root := b.matrix(bumpsTable, b.output), b.matrix(bumpsWeights, b.output), b.matrix(bumpsRoot, b.output)
+	k, v, u, lifted, sums := b.take(n), b.take(n), b.take(n), b.lift(), b.take(moments)
+	b.MatMul(k, table, lifted, n, m, b.points, true, false)
+	vec.Exp(k, k)
+	b.MulLower(v, root, k, n, b.points, false)
+	second := b.Rows()/2 + b.output
+	vec.ColumnDots(b.result(0, second), v, v, n)
+	if b.attr[0] == 0 {
+		b.MatMul(b.result(0, b.output), weights, k, 1, n, b.points, false, false)
+		return
+	}
+
+	b.MulLower(u, root, v, n, b.points, true)
+	vec.Mul(u, u, k)
+	b.MatMul(sums, table, u, moments, n, b.points, false, false)
+	b.bumpSlopes(second, 2, sums, lifted)
+
+	for i, weight := range weights {
+		vec.Scale(k[i*b.points:][:b.points], k[i*b.points:], weight)
+	}
+	b.MatMul(sums, table, k, moments, n, b.points, false, false)
+	copy(b.result(0, b.output), sums)
+	b.bumpSlopes(b.output, 1, sums, lifted)
+}

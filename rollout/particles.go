@@ -1,0 +1,88 @@
+package rollout
+
+import (
+	"cmp"
+
+	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/rollout/gauss"
+)
+
+// The default and the greatest number of particles.
+const (
+	DefaultParticles = 120
+	MaxParticles     = 100_000
+)
+
+// Particles is the Method that simulates the loop many times over, and so assumes nothing about the state's distribution.
+// Its result depends on random numbers, which are the [Trajectory]'s Draws.
+type Particles struct {
+	// Count is the number of particles. Zero means DefaultParticles.
+	Count int
+	// Independent draws the model's error afresh at every step. Otherwise each particle follows one whole function
+	// from the model, which keeps that error consistent along its path, and costs n rather than n² a step for n data.
+	Independent bool
+	// Seed decides the first draws.
+	Seed uint64
+	// FellBack, if set, is called if the model has no function samples, so that its draws are independent after all.
+	FellBack func()
+}
+
+// Rollout implements Method.
+func (m Particles) Rollout(g *autodiff.Graph, l Loop) Trajectory {
+	count := cmp.Or(m.Count, DefaultParticles)
+	if count < 2 || count > MaxParticles {
+		autodiff.Failf("rollout: %d particles are not between 2 and %d", count, MaxParticles)
+	}
+	draws, step, dim := gauss.NewDraws(g, m.Seed), l.stages(), l.State.Dim()
+	start := l.Start.Sample(draws, count)
+	if !m.Independent {
+		step.predict = gauss.Sample(step.predict, draws, count)
+	}
+
+	// A step's inputs are the sensors' errors, if there are any, and then the model's, if a trial step shows any left.
+	var inputs []autodiff.Expr
+	predict := func(x autodiff.Expr, input []autodiff.Expr) (mean, variance autodiff.Expr) {
+		if step.noise != nil {
+			x = autodiff.Concat(autodiff.Cols, x, input[0].Slice(autodiff.Batch, 0, 1).Mul(g.Row(step.noise...).Sqrt()))
+		}
+		return step.predict.At(x)
+	}
+	if step.noise != nil {
+		inputs = append(inputs, draws.Normal(l.Horizon, count, len(step.noise)))
+	}
+	known := l.State.extended()
+	if _, variance := predict(start, inputs); variance != nil {
+		inputs = append(inputs, draws.Normal(l.Horizon, count, variance.Cols()-known))
+		if !m.Independent && m.FellBack != nil {
+			m.FellBack()
+		}
+	}
+
+	_, emitted := autodiff.Scan(l.Horizon, []autodiff.Expr{start}, inputs, func(state, input []autodiff.Expr) (next, emit []autodiff.Expr) {
+		y, variance := predict(state[0], input)
+		if variance != nil {
+			errors := variance.Slice(autodiff.Cols, known, y.Cols()).Std().Mul(input[len(input)-1])
+			y = y.Add(autodiff.Concat(autodiff.Cols, g.Const(autodiff.Zeros(count, known)), errors))
+		}
+		after, _ := step.update.At(y)
+		return []autodiff.Expr{after.Slice(autodiff.Cols, 0, dim)}, []autodiff.Expr{after}
+	})
+
+	paths := emitted[0]
+	cost, doubt := step.cost.At(paths.Stack())
+	byStep := autodiff.Shape{Batch: l.Horizon, Rows: count, Cols: cost.Cols()}
+	costs, states := empirical(cost.Reshape(byStep)), empirical(paths.Slice(autodiff.Cols, 0, dim))
+	if doubt != nil {
+		costs.Cov = costs.Cov.Add(doubt.Reshape(byStep).Mean(autodiff.Rows))
+	}
+	t := l.trajectory([]autodiff.Expr{l.charge(costs), states.Mean, states.Cov})
+	t.Draws = draws
+	return t
+}
+
+// empirical returns the mean and the unbiased covariance of the rows of each matrix.
+func empirical(x autodiff.Expr) gauss.Gaussian {
+	mean := x.Mean(autodiff.Rows)
+	x = x.Sub(mean)
+	return gauss.Gaussian{Mean: mean, Cov: x.T().MatMul(x).Scale(1 / float64(x.Rows()-1))}
+}
