@@ -1,8 +1,8 @@
 // Package gpmodel learns functions from data with Gaussian processes, one for each output.
 //
 // [Fit] chooses the hyperparameters of a [GP], and [GP.Condition] gives its [Posterior]. A Posterior is a
-// [gauss.Map], so it predicts at known points and at Gaussian ones, differentiably. A [Model] does both steps
-// for a stream of observations.
+// [gauss.Map], so it predicts at known points and at Gaussian ones, differentiably. [FITC] gives one for
+// long data. A [Model] does both steps for a stream of observations, and [Auto] is the kind to start with.
 //
 // Data have one observation in each row. Predicted variances are those of the function, without the noise.
 package gpmodel
@@ -17,6 +17,9 @@ import (
 	"github.com/gopilco/pilco/internal/parallel"
 	"github.com/gopilco/pilco/rollout/gauss"
 )
+
+// MaxExactRows is the most rows that [Fit] and [GP.Condition] take, since their time grows with the cube of the number.
+const MaxExactRows = 2000
 
 // GP is a prior over functions: independent Gaussian processes around a mean.
 type GP struct {
@@ -41,10 +44,16 @@ func NewOutput(k kernel.Kernel, noiseVariance float64) Output {
 // NoiseVariance returns the variance of the observation noise.
 func (o Output) NoiseVariance() float64 { return math.Exp(2 * o.LogNoiseStd.Data[0]) }
 
+func (o Output) noise(g *autodiff.Graph) autodiff.Expr { return g.Var(o.LogNoiseStd).Scale(2).Exp() }
+
 // gram returns C = k(x, x) + σ²I.
 func (o Output) gram(x autodiff.Expr) autodiff.Expr {
-	noise := x.Graph().Var(o.LogNoiseStd).Scale(2).Exp()
-	return o.Kernel.Cov(x, x).Add(noise.Broadcast(autodiff.Shape{Batch: 1, Rows: 1, Cols: x.Rows()}).Diagonal())
+	return plusDiagonal(o.Kernel.Cov(x, x), o.noise(x.Graph()))
+}
+
+// plusDiagonal adds a row, or a scalar, to the diagonal of a matrix.
+func plusDiagonal(m, d autodiff.Expr) autodiff.Expr {
+	return m.Add(d.Broadcast(autodiff.Shape{Batch: 1, Rows: 1, Cols: m.Cols()}).Diagonal())
 }
 
 // NegLogLikelihood returns the negative log marginal likelihood of a column of targets y, less their mean:
@@ -57,6 +66,15 @@ func (o Output) NegLogLikelihood(x, y autodiff.Expr) autodiff.Expr {
 
 // residuals returns the inputs and, in one row for each output, the targets less the mean.
 func (p *GP) residuals(d Data) (x, y autodiff.Value, err error) {
+	if x, y, err = p.longResiduals(d); err == nil && x.Rows > MaxExactRows {
+		err = fmt.Errorf("gpmodel: an exact GP takes at most %d rows, and there are %d; use the default model, which takes any number",
+			MaxExactRows, x.Rows)
+	}
+	return x, y, err
+}
+
+// longResiduals is residuals for any number of rows.
+func (p *GP) longResiduals(d Data) (x, y autodiff.Value, err error) {
 	if err := d.check(); err != nil {
 		return x, y, err
 	}
@@ -125,7 +143,7 @@ func (p *GP) withJitter(what string,
 				if share == 0 {
 					return c
 				}
-				return c.Add(c.Diag().Mean().Scale(share).Broadcast(c.Diag().Shape()).Diagonal())
+				return plusDiagonal(c, c.Diag().Mean().Scale(share))
 			})
 		})
 		if err != nil {

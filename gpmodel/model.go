@@ -1,11 +1,13 @@
 package gpmodel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/gopilco/pilco/autodiff"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -23,28 +25,121 @@ type Kind interface {
 	New(inputNames, outputNames []string, s Settings) Model
 }
 
-// Exact is the Kind that keeps every observation, and fits and conditions on all of them.
+// Defaults of the kinds whose cost is bounded.
+const (
+	DefaultBasis  = 300 // the most basis points in the posterior
+	DefaultSubset = 400 // the most rows to which hyperparameters are fitted
+)
+
+// Auto is the default Kind. It conditions on every observation, through a basis of those that matter
+// (see [GP.ChooseBasis]). With few data it predicts as the exact GP does, and with many it stays fast.
+type Auto struct {
+	// Basis is the most basis points. Zero means DefaultBasis.
+	Basis int
+	// Subset is the most rows to which hyperparameters are fitted. Zero means DefaultSubset.
+	Subset int
+}
+
+// Check reports a setting that is out of range.
+func (k Auto) Check() error {
+	return cmp.Or(checkCount("basis", k.Basis, MaxExactRows), checkCount("subset", k.Subset, MaxExactRows))
+}
+
+func checkCount(name string, count, most int) error {
+	if count < 0 || count > most {
+		return fmt.Errorf("gpmodel: %s is %d; give a number from 1 to %d, or 0 for the default", name, count, most)
+	}
+	return nil
+}
+
+// New implements Kind.
+func (k Auto) New(inputNames, outputNames []string, s Settings) Model {
+	return k.model(inputNames, outputNames, s, k.Check(), func(context.Context, FITC, Data) error { return nil })
+}
+
+// model returns the model that hands the chosen basis to refine before it conditions, unless its settings are invalid.
+func (k Auto) model(inputNames, outputNames []string, s Settings, invalid error, refine func(context.Context, FITC, Data) error) Model {
+	var last *GP
+	return &batch{observations{inputNames: inputNames, outputNames: outputNames}, func(ctx context.Context, d Data) (*Posterior, error) {
+		if invalid != nil {
+			return nil, invalid
+		}
+		f, err := k.choose(ctx, d, last, s)
+		if err != nil {
+			return nil, err
+		}
+		if err := refine(ctx, f, d); err != nil {
+			return nil, err
+		}
+		posterior, err := f.Condition(ctx, d)
+		if err == nil {
+			last = f.Prior
+		}
+		return posterior, err
+	}}
+}
+
+// choose fits the hyperparameters, and then chooses the basis.
+func (k Auto) choose(ctx context.Context, d Data, last *GP, s Settings) (f FITC, err error) {
+	if f.Prior, err = fitSubset(ctx, d, cmp.Or(k.Subset, DefaultSubset), last, s); err != nil {
+		return f, err
+	}
+	rows, err := f.Prior.ChooseBasis(ctx, d.X, cmp.Or(k.Basis, DefaultBasis))
+	f.Basis = autodiff.NewVariable("basis", pick(d.X, rows))
+	return f, err
+}
+
+// Sparse is the Kind that starts as [Auto] does and, when the budget of basis points is used up,
+// moves them to where they explain the data best. That pays when the budget is small.
+type Sparse struct {
+	// Basis and Subset are as in Auto.
+	Basis, Subset int
+	// Evaluations is the most gradients spent on moving the points. Zero means 50.
+	Evaluations int
+}
+
+// Check reports a setting that is out of range.
+func (k Sparse) Check() error {
+	const mostBasis = 500 // the optimiser holds a matrix of the square of their coordinates
+	return cmp.Or(checkCount("basis", k.Basis, mostBasis), Auto{k.Basis, k.Subset}.Check(), checkCount("evaluations", k.Evaluations, 100_000))
+}
+
+// New implements Kind.
+func (k Sparse) New(inputNames, outputNames []string, s Settings) Model {
+	return Auto{k.Basis, k.Subset}.model(inputNames, outputNames, s, k.Check(), func(ctx context.Context, f FITC, d Data) error {
+		n, _ := d.X.Dims()
+		if f.Basis.Rows < cmp.Or(k.Basis, DefaultBasis) || f.Basis.Rows == n {
+			return nil
+		}
+		return f.Optimize(ctx, d.subset(sample(nil, n, MaxExactRows)), cmp.Or(k.Evaluations, 50))
+	})
+}
+
+// Exact is the Kind that fits and conditions on every observation, with no approximation, up to MaxExactRows of them.
 type Exact struct{}
 
 // New implements Kind.
 func (Exact) New(inputNames, outputNames []string, s Settings) Model {
-	return &exact{observations{inputNames: inputNames, outputNames: outputNames}, s}
+	return &batch{observations{inputNames: inputNames, outputNames: outputNames}, func(ctx context.Context, d Data) (*Posterior, error) {
+		prior, err := Fit(ctx, d, s)
+		if err != nil {
+			return nil, err
+		}
+		return prior.Condition(d)
+	}}
 }
 
-type exact struct {
+// batch is a Model that keeps every observation, and learns only in Update.
+type batch struct {
 	observations
-	settings Settings
+	learn func(ctx context.Context, d Data) (*Posterior, error)
 }
 
-func (e *exact) Update(ctx context.Context) (*Posterior, error) {
-	if len(e.x) == 0 {
+func (b *batch) Update(ctx context.Context) (*Posterior, error) {
+	if len(b.x) == 0 {
 		return nil, errors.New("gpmodel: there are no data")
 	}
-	prior, err := Fit(ctx, e.data(), e.settings)
-	if err != nil {
-		return nil, err
-	}
-	return prior.Condition(e.data())
+	return b.learn(ctx, b.data())
 }
 
 // observations collects rows.
@@ -54,6 +149,9 @@ type observations struct {
 }
 
 func (o *observations) Observe(x, y []float64) error {
+	if len(o.inputNames) == 0 || len(o.outputNames) == 0 {
+		return errors.New("gpmodel: a model needs the name of at least one input and one output")
+	}
 	if len(x) != len(o.inputNames) || len(y) != len(o.outputNames) {
 		return fmt.Errorf("gpmodel: got %d inputs and %d outputs, and the model has %d and %d", len(x), len(y), len(o.inputNames), len(o.outputNames))
 	}

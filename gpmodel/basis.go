@@ -1,0 +1,165 @@
+package gpmodel
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/internal/vec"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// negligible is the variance, as a share of the noise's, that a basis may leave unexplained at a point.
+const negligible = 0.03
+
+// ChooseBasis returns the positions of the rows of x that matter most, best first, and at most budget of them.
+// Each is the row where the function is least certain given its values at those before, measured against the noise
+// and for the worst output. It stops early once that variance is below 3% of the noise's everywhere.
+//
+// Rows compete in blocks against the winners so far, so time is linear in their number and memory is bounded.
+func (p *GP) ChooseBasis(ctx context.Context, x mat.Matrix, budget int) (chosen []int, err error) {
+	if budget < 1 || budget > MaxExactRows {
+		return nil, fmt.Errorf("gpmodel: the budget of basis points is %d, and must be between 1 and %d", budget, MaxExactRows)
+	}
+	if err := (Data{X: x, Y: x}).check(); err != nil {
+		return nil, err
+	}
+	n, _ := x.Dims()
+	const block = 512
+	factors := make([]partialCholesky, len(p.Outputs))
+	for from := 0; from < n; from += block {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		pool := chosen
+		for i := from; i < min(n, from+block); i++ {
+			pool = append(pool, i)
+		}
+		if chosen, err = p.pivots(pick(x, pool), budget, factors); err != nil {
+			return nil, err
+		}
+		for k, i := range chosen {
+			chosen[k] = pool[i]
+		}
+	}
+	return chosen, nil
+}
+
+// pivots factorises every output's kernel matrix with the same pivots, and returns them.
+func (p *GP) pivots(x autodiff.Value, budget int, factors []partialCholesky) (chosen []int, err error) {
+	err = eachOutput(len(factors), func(a int) error {
+		values, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
+			o, points := p.Outputs[a], g.Const(x)
+			return []autodiff.Expr{o.Kernel.Cov(points, points), o.noise(g), o.jitter(points)}
+		})
+		if err == nil {
+			factors[a].reset(values[0].Dense(), values[1].Data[0], values[2].Data[0])
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for len(chosen) < min(budget, x.Rows) {
+		next, most := 0, 0.0
+		for _, f := range factors {
+			// Near ties go to the earlier row and output, so that rounding, and hence the units, do not decide.
+			for i, variance := range f.unexplained {
+				if variance > most*(1+1e-6)*f.floor {
+					next, most = i, variance/f.floor
+				}
+			}
+		}
+		if most < negligible && len(chosen) > 0 {
+			break
+		}
+		chosen = append(chosen, next)
+		for a := range factors {
+			factors[a].eliminate(next)
+		}
+	}
+	return chosen, nil
+}
+
+// partialCholesky is the Cholesky factorisation of a matrix K, with jitter on its pivots, one pivot at a time.
+type partialCholesky struct {
+	k           *mat.Dense
+	v           []float64 // a row for each pivot
+	unexplained []float64 // diag(K − VᵀV)
+	jitter      float64
+	floor       float64 // the noise variance and the jitter
+}
+
+func (f *partialCholesky) reset(k *mat.Dense, noise, jitter float64) {
+	*f = partialCholesky{k, f.v[:0], f.unexplained[:0], jitter, noise + jitter}
+	for i := range k.RawMatrix().Rows {
+		f.unexplained = append(f.unexplained, k.At(i, i))
+	}
+}
+
+// eliminate takes i as the next pivot.
+func (f *partialCholesky) eliminate(i int) {
+	done := len(f.v)
+	f.v = append(f.v, f.k.RawRowView(i)...)
+	row := f.v[done:]
+	for earlier := range slices.Chunk(f.v[:done], len(row)) {
+		vec.AddScaled(row, earlier, -earlier[i])
+	}
+	floats.Scale(1/math.Sqrt(max(f.unexplained[i], 0)+f.jitter), row)
+	for j, v := range row {
+		f.unexplained[j] -= v * v
+	}
+	f.unexplained[i] = 0
+}
+
+// fitSubset fits a process to at most size rows. Half are those that matter most to the last process, which cover
+// all that was visited, and the rest are a sample, which shows the noise. With no last process, a first fit gives one.
+func fitSubset(ctx context.Context, d Data, size int, last *GP, s Settings) (*GP, error) {
+	n, _ := d.X.Dims()
+	if n <= size {
+		return Fit(ctx, d, s)
+	}
+	var err error
+	if last == nil {
+		quiet := s
+		quiet.Logger = nil
+		if last, err = Fit(ctx, d.subset(sample(nil, n, size)), quiet); err != nil {
+			return nil, err
+		}
+	}
+	covering, err := last.ChooseBasis(ctx, d.X, (size+1)/2)
+	if err != nil {
+		return nil, err
+	}
+	return Fit(ctx, d.subset(sample(covering, n, size)), s)
+}
+
+// sample returns, in order, the given positions and as many others below n as make up size. It is always the same draw.
+func sample(given []int, n, size int) []int {
+	rows := slices.Clone(given)
+	for _, i := range rand.New(rand.NewPCG(0, 0)).Perm(n) {
+		if len(rows) < size && !slices.Contains(given, i) {
+			rows = append(rows, i)
+		}
+	}
+	slices.Sort(rows)
+	return rows
+}
+
+func (d Data) subset(rows []int) Data {
+	d.X, d.Y = pick(d.X, rows).Dense(), pick(d.Y, rows).Dense()
+	return d
+}
+
+func pick(m mat.Matrix, rows []int) autodiff.Value {
+	_, cols := m.Dims()
+	picked := autodiff.Zeros(len(rows), cols)
+	for k, i := range rows {
+		mat.Row(picked.Data[k*cols:(k+1)*cols], i, m)
+	}
+	return picked
+}

@@ -1,0 +1,186 @@
+package gpmodel_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/autodiff/gradcheck"
+	"github.com/gopilco/pilco/gpmodel"
+	"github.com/gopilco/pilco/gpmodel/kernel"
+	"github.com/gopilco/pilco/internal/reference"
+	"github.com/gopilco/pilco/rollout/gauss"
+	"gonum.org/v1/gonum/mat"
+)
+
+type fitcCase struct {
+	Kind  string
+	Model struct {
+		Inputs, Targets, Lengthscales [][]float64
+		Signal                        []float64   `json:"signal_variance"`
+		Noise                         []float64   `json:"noise_variance"`
+		Inducing                      [][]float64 `json:"inducing_inputs"`
+		Jitter                        float64     `json:"inducing_jitter"`
+	}
+	Mean     []float64   `json:"input_mean"`
+	Cov      [][]float64 `json:"input_covariance"`
+	Expected struct {
+		Mean       []float64
+		Covariance [][]float64
+		Cross      [][]float64 `json:"input_output_covariance"`
+		Likelihood []float64   `json:"negative_log_likelihood"`
+		Gradient   [][]float64 `json:"gradient_inducing_inputs"`
+	}
+}
+
+func (c fitcCase) build(t *testing.T) (gpmodel.FITC, gpmodel.Data) {
+	if c.Kind != "fitc" {
+		t.SkipNow()
+	}
+	m, prior := c.Model, &gpmodel.GP{}
+	for a, lengthscales := range m.Lengthscales {
+		prior.Outputs = append(prior.Outputs, gpmodel.NewOutput(kernel.NewSE(m.Signal[a], lengthscales...), m.Noise[a]))
+	}
+	return gpmodel.FITC{Prior: prior, Basis: autodiff.NewVariable("basis", autodiff.FromRows(m.Inducing)), Jitter: m.Jitter},
+		gpmodel.Data{X: autodiff.FromRows(m.Inputs).Dense(), Y: autodiff.FromRows(m.Targets).Dense()}
+}
+
+// surely takes the results of a call that must succeed.
+func surely[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestFITCReferenceMoments(t *testing.T) {
+	reference.Each(t, "toolbox/gp_moments.json", func(t *testing.T, c fitcCase) {
+		f, d := c.build(t)
+		posterior := surely(f.Condition(t.Context(), d))
+		got := surely(autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
+			x := gauss.Gaussian{Mean: g.Row(c.Mean...), Cov: g.Const(autodiff.FromRows(c.Cov))}
+			y := gauss.Exact{}.Integrate(posterior, x)
+			return []autodiff.Expr{y.Mean, y.Cov, x.Cov.MatMul(y.Slope)}
+		}))
+		reference.Near(t, "mean", got[0].Data, c.Expected.Mean, 1e-9)
+		reference.Near(t, "covariance", got[1].Data, reference.Flat(c.Expected.Covariance), 1e-9)
+		reference.Near(t, "input-output covariance", got[2].Data, reference.Flat(c.Expected.Cross), 1e-9)
+	})
+}
+
+func TestFITCReferenceLikelihood(t *testing.T) {
+	reference.Each(t, "toolbox/gp_likelihood.json", func(t *testing.T, c fitcCase) {
+		f, d := c.build(t)
+		got := surely(autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
+			each := fitcLikelihoods(g, f, d)
+			_, gradients := autodiff.ValueAndGrad(each.Sum(), g.Var(f.Basis))
+			return []autodiff.Expr{each, gradients[0]}
+		}))
+		reference.Near(t, "likelihood", got[0].Data, c.Expected.Likelihood, 1e-8)
+		reference.Near(t, "gradient", got[1].Data, reference.Flat(c.Expected.Gradient), 1e-8)
+	})
+}
+
+func fitcLikelihoods(g *autodiff.Graph, f gpmodel.FITC, d gpmodel.Data) (row autodiff.Expr) {
+	x, y := g.Const(autodiff.FromMatrix(d.X)), g.Const(autodiff.FromMatrix(d.Y))
+	for a := range f.Prior.Outputs {
+		row = autodiff.Concat(autodiff.Cols, row, f.NegLogLikelihood(a, x, y.Col(a)))
+	}
+	return row
+}
+
+// ripples returns rows of two inputs in [−2, 2], and two smooth functions of them with noise of the given size.
+func ripples(seed uint64, n int, noise float64) gpmodel.Data {
+	random := rand.New(rand.NewPCG(seed, 1))
+	x, y := mat.NewDense(n, 2, nil), mat.NewDense(n, 2, nil)
+	for i := range n {
+		a, b := 4*random.Float64()-2, 4*random.Float64()-2
+		x.SetRow(i, []float64{a, b})
+		y.SetRow(i, []float64{math.Sin(2*a)*math.Cos(b) + noise*random.NormFloat64(), math.Sin(a+b) + noise*random.NormFloat64()})
+	}
+	return gpmodel.Data{X: x, Y: y, InputNames: []string{"a", "b"}, OutputNames: []string{"f", "g"}}
+}
+
+func ripplesPrior(noise float64) *gpmodel.GP {
+	return &gpmodel.GP{Outputs: []gpmodel.Output{
+		gpmodel.NewOutput(kernel.NewSE(1, 1, 1.5), noise*noise), gpmodel.NewOutput(kernel.NewSE(2, 2, 2), noise*noise),
+	}}
+}
+
+func ripplesFITC(points int) gpmodel.FITC {
+	return gpmodel.FITC{Prior: ripplesPrior(0.1), Basis: autodiff.NewVariable("basis", autodiff.FromMatrix(ripples(9, points, 0).X))}
+}
+
+// onRipples returns a posterior's means and variances at some fresh points, and the root mean square of its error.
+func onRipples(p *gpmodel.Posterior) (means, variances []float64, rms float64) {
+	d := ripples(99, 200, 0)
+	values := surely(autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
+		mean, variance := p.At(g.Const(autodiff.FromMatrix(d.X)))
+		return []autodiff.Expr{mean, variance, mean.Sub(g.Const(autodiff.FromMatrix(d.Y))).Square().Mean().Sqrt()}
+	}))
+	return values[0].Data, values[1].Data, values[2].Data[0]
+}
+
+func TestFITCGradient(t *testing.T) {
+	f, d := ripplesFITC(6), ripples(1, 25, 0.1)
+	variables := []*autodiff.Variable{f.Basis}
+	for _, o := range f.Prior.Outputs {
+		variables = append(variables, o.LogNoiseStd, o.Kernel.(kernel.SE).LogStd, o.Kernel.(kernel.SE).LogLengthscales)
+	}
+	gradcheck.Test(t, func(g *autodiff.Graph) autodiff.Expr { return fitcLikelihoods(g, f, d) }, variables...)
+}
+
+// The rows fill one block and a part of the next, and the basis is singular.
+func TestFITCOnAllRowsIsExact(t *testing.T) {
+	d, prior := ripples(1, 300, 0.1), ripplesPrior(0.1)
+	f := gpmodel.FITC{Prior: prior, Basis: autodiff.NewVariable("basis", autodiff.FromMatrix(d.X)), Jitter: 1e-9}
+	means, variances, _ := onRipples(surely(f.Condition(t.Context(), d)))
+	wantMeans, wantVariances, _ := onRipples(surely(prior.Condition(d)))
+	reference.Near(t, "means", means, wantMeans, 1e-5)
+	reference.Near(t, "variances", variances, wantVariances, 1e-5)
+}
+
+func TestFITCWithMorePointsThanRows(t *testing.T) {
+	f, d := ripplesFITC(150), ripples(1, 3, 0.1)
+	f.Jitter = 1e-10
+	means, variances, _ := onRipples(surely(f.Condition(t.Context(), d)))
+	wantMeans, wantVariances, _ := onRipples(surely(f.Prior.Condition(d)))
+	reference.Near(t, "means", means, wantMeans, 1e-4)
+	reference.Near(t, "variances", variances, wantVariances, 1e-4)
+}
+
+func TestMovingInducingPointsPredictsBetter(t *testing.T) {
+	f, d := ripplesFITC(14), ripples(1, 300, 0.1)
+	_, _, before := onRipples(surely(f.Condition(t.Context(), d)))
+	if err := f.Optimize(t.Context(), d, 50); err != nil {
+		t.Fatal(err)
+	}
+	if _, _, after := onRipples(surely(f.Condition(t.Context(), d))); after > before/2 {
+		t.Errorf("the error went from %v to %v", before, after)
+	}
+}
+
+func TestFITCRefuses(t *testing.T) {
+	d := ripples(1, 10, 0.1)
+	for want, spoil := range map[string]func(f *gpmodel.FITC){
+		"at least one inducing point": func(f *gpmodel.FITC) { f.Basis = nil },
+		"the inducing points 3":       func(f *gpmodel.FITC) { f.Basis.Value = autodiff.Zeros(2, 3) },
+		"the jitter is -1":            func(f *gpmodel.FITC) { f.Jitter = -1 },
+		`output "f" is not finite`:    func(f *gpmodel.FITC) { f.Basis.Data[0] = math.NaN() },
+	} {
+		f := ripplesFITC(4)
+		spoil(&f)
+		if _, err := f.Condition(t.Context(), d); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := ripplesFITC(4).Condition(ctx, d); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v after cancelling", err)
+	}
+}
