@@ -140,7 +140,7 @@ func (j *judge) mean(s Score) Score {
 	n := float64(max(s.Episodes, 1))
 	s.Cost, s.SuccessRate, s.Return = s.Cost/n, s.SuccessRate/n, s.Return/n
 	if criterion := j.config.Success; criterion != nil && s.Episodes > 0 {
-		s.Solved = (len(criterion.Of) == 0 || s.SuccessRate >= cmp.Or(criterion.Rate, 0.9)) &&
+		s.Solved = (len(criterion.Of) == 0 || s.SuccessRate >= cmp.Or(criterion.Rate, DefaultRate)) &&
 			(criterion.Return == nil || s.Return >= *criterion.Return)
 	}
 	return s

@@ -91,7 +91,7 @@ func (l *Learner) prepare() (err error) {
 	spec.TimeStep *= float64(c.Repeat)
 	l.state = rollout.State{Spec: spec, Delay: c.Delay, History: c.History}
 	if _, ok := l.env.(envs.Simulator); ok && c.Episodes == 0 {
-		c.Episodes = 100
+		c.Episodes = DefaultEpisodes
 	}
 	if l.cost, err = cost.New(costSignals(spec), c.Cost...); err != nil {
 		return &SettingError{"Cost", err}
