@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/gopilco/pilco/experiments"
+	"github.com/gopilco/pilco/experiments/folder"
+	"github.com/gopilco/pilco/experiments/learn"
+)
+
+type evalCommand struct {
+	Dir      string `arg:"" help:"A run folder."`
+	Episodes *int   `help:"The number of fresh starts. The default is the experiment's, or else 100 on a simulator and 1 on a real plant." placeholder:"N"`
+	JSON     bool   `help:"Print one JSON object."`
+}
+
+func (c evalCommand) Run(ctx context.Context, a *app) error {
+	if c.Episodes != nil && *c.Episodes < 1 {
+		return &experiments.Error{Place: "--episodes", Err: errors.New("give at least 1")}
+	}
+	f, err := folder.Open(c.Dir, a.registry)
+	if err != nil {
+		return err
+	}
+	usual := 1
+	if f.Simulated {
+		usual = learn.DefaultEpisodes
+	}
+	d := newDisplay(a.stderr)
+	score, err := f.Evaluate(ctx, *cmp.Or(c.Episodes, new(cmp.Or(f.Experiment.Episodes, usual))), d.hooks())
+	if d.close(); err != nil {
+		return err
+	}
+	if c.JSON {
+		return json.NewEncoder(a.stdout).Encode(score)
+	}
+	printf(a.stdout, "episodes: %d\ncost: %.6g\n", score.Episodes, score.Cost)
+	if f.Experiment.Success != nil {
+		printf(a.stdout, "success_rate: %.6g\nsolved: %t\n", score.SuccessRate, score.Solved)
+	}
+	if score.MeanReturn != nil {
+		printf(a.stdout, "mean_return: %.6g\n", *score.MeanReturn)
+	}
+	return nil
+}

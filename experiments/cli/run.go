@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/gopilco/pilco/experiments"
+	"github.com/gopilco/pilco/experiments/folder"
+)
+
+type runCommand struct {
+	experimentArgs
+	Out string `help:"The run folder. The default is runs/NAME-SEED." placeholder:"DIR"`
+}
+
+func (c runCommand) Run(ctx context.Context, a *app) error {
+	e, err := c.load(a.registry)
+	if err != nil {
+		return err
+	}
+	dir := cmp.Or(c.Out, filepath.Join("runs", fmt.Sprint(e.Name(), "-", e.Seed)))
+	d := newDisplay(a.stderr)
+	hooks := d.hooks()
+	hooks.Started = func(f *folder.Folder) {
+		if len(f.Trials) > 0 {
+			printf(d, "resuming %s after trial %d\n", dir, len(f.Trials))
+		} else {
+			printf(d, "learning %s with seed %d, in %s\n", e.Name(), e.Seed, dir)
+		}
+	}
+	hooks.Learned = func(f *folder.Folder) error {
+		t := f.Last()
+		printf(d, "trial %2d  plant %5.1f s  wall %5.1f s  predicted %6.2f  %s\n", t.Number, t.Interaction, t.Elapsed, t.PredictedCost, brief(t.Score, e))
+		return nil
+	}
+	f, err := folder.Run(ctx, dir, e, hooks)
+	if d.close(); err != nil {
+		if f != nil {
+			printf(a.stderr, "%s keeps all that was measured and learned; the same command resumes\n", dir)
+		}
+		return err
+	}
+	t := f.Last()
+	printf(a.stdout, "%s, with %.4g s on the plant and %.1f s in all\n%s\npolicy: %s\n",
+		verdict(t, e), t.Interaction, t.Elapsed, brief(t.Score, e), f.PolicyPath())
+	return nil
+}
+
+// verdict says why a run ended with this trial.
+func verdict(t folder.Trial, e *experiments.Experiment) string {
+	switch {
+	case e.Success == nil:
+		return fmt.Sprintf("trials used up after trial %d (there is no criterion of success)", t.Number)
+	case !t.Solved:
+		return fmt.Sprintf("not solved: trials used up after trial %d", t.Number)
+	case e.Stop == "never":
+		return fmt.Sprintf("solved, and trials used up after trial %d", t.Number)
+	}
+	return fmt.Sprintf("solved after trial %d", t.Number)
+}
+
+// brief returns a score on one line.
+func brief(s folder.Score, e *experiments.Experiment) string {
+	text := fmt.Sprintf("cost %6.2f", s.Cost)
+	if e.Success != nil {
+		text += fmt.Sprintf("  success %3.0f%%", 100*s.SuccessRate)
+	}
+	if s.MeanReturn != nil {
+		text += fmt.Sprintf("  return %.1f", *s.MeanReturn)
+	}
+	return text
+}

@@ -1,0 +1,38 @@
+package folder
+
+import (
+	"context"
+	"errors"
+
+	"github.com/gofrs/flock"
+)
+
+// Evaluate starts the plant, and runs the latest policy from fresh starts that learning never used.
+// It changes nothing in the folder. A plant that is not simulated is refused while a run is using it.
+func (f *Folder) Evaluate(ctx context.Context, episodes int, hooks Hooks) (_ Score, err error) {
+	stored, err := f.Policy()
+	if err != nil {
+		return Score{}, err
+	}
+	controller, err := stored.Controller()
+	if err != nil {
+		return Score{}, err
+	}
+	if !f.Simulated {
+		lock := flock.New(f.path(lockFile))
+		if err := take(lock); err != nil {
+			return Score{}, err
+		}
+		defer func() { err = errors.Join(err, lock.Close()) }()
+	}
+	env, l, err := hooks.start(ctx, f.Experiment, nil)
+	if err != nil {
+		return Score{}, err
+	}
+	defer func() { err = errors.Join(err, l.Close()) }()
+	if err := f.checkPlant(env.Spec()); err != nil {
+		return Score{}, err
+	}
+	score, err := l.Evaluate(ctx, controller, episodes)
+	return NewScore(score, f.Spec), err
+}

@@ -1,0 +1,170 @@
+// Package folder runs an experiment into a folder, and reads such a folder back.
+//
+// [Run] puts every measured step on disk before the next action is sent, and resumes from whatever it finds there.
+// [Open] only reads, and works while a run is under way. docs/run-folder.md describes the files.
+package folder
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gopilco/pilco/envs"
+	"github.com/gopilco/pilco/experiments"
+	"github.com/gopilco/pilco/experiments/learn"
+	"github.com/gopilco/pilco/policy"
+)
+
+// Format is the version of the run folder that this package writes and reads.
+const Format = 1
+
+const (
+	runFile        = "run.json"
+	experimentFile = "experiment.yaml"
+	trialsFile     = "trials.jsonl"
+	policyFile     = "policy.json"
+	modelFile      = "model.json"
+	lockFile       = "lock"
+	trialsDir      = "trials"
+)
+
+// Folder is a run as it stood when it was opened.
+type Folder struct {
+	Dir string `json:"-"`
+	// Name is the experiment's.
+	Name string `json:"name"`
+	// Spec is the plant's declaration. One step of the controller is Experiment.Repeat of its time steps.
+	Spec envs.Spec `json:"spec"`
+	// Simulated says that the plant repeats a trial from its seed, so that nothing is learned from an interrupted one.
+	Simulated  bool                    `json:"simulated"`
+	Experiment *experiments.Experiment `json:"-"`
+	// Trials holds the trials that have been learned from. Trial k is Trials[k-1].
+	Trials []Trial `json:"-"`
+
+	logged int // the length of the whole lines of trials.jsonl
+}
+
+// Open reads a run folder. The registry must hold any of a program's own parts that the experiment names.
+func Open(dir string, r experiments.Registry) (*Folder, error) {
+	f := &Folder{Dir: dir}
+	if err := readJSON(f.path(runFile), f); errors.Is(err, fs.ErrNotExist) {
+		return nil, refusef(dir, "this is not a run folder, since it has no %s; give the folder that a run wrote", runFile)
+	} else if err != nil {
+		return nil, err
+	}
+	if err := f.Spec.Validate(); err != nil {
+		return nil, &experiments.Error{Place: f.path(runFile), Err: err}
+	}
+	var err error
+	if f.Experiment, err = experiments.Load(f.path(experimentFile), r); err != nil {
+		return nil, err
+	}
+	return f, f.readTrials()
+}
+
+// readTrials reads trials.jsonl. A last line that lacks its end was torn, and does not count.
+func (f *Folder) readTrials() error {
+	text, err := os.ReadFile(f.path(trialsFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	f.logged = bytes.LastIndexByte(text, '\n') + 1
+	for line := range bytes.Lines(text[:f.logged]) {
+		var t Trial
+		if k := len(f.Trials) + 1; json.Unmarshal(line, &t) != nil || t.Number != k {
+			return refusef(fmt.Sprint(f.path(trialsFile), ":", k),
+				"this is not the record of trial %d; delete the lines from here on, and the next run learns those trials again", k)
+		}
+		f.Trials = append(f.Trials, t)
+	}
+	return nil
+}
+
+// Last returns the last trial that was learned from, or the zero Trial if there is none.
+func (f *Folder) Last() (t Trial) {
+	if len(f.Trials) > 0 {
+		t = f.Trials[len(f.Trials)-1]
+	}
+	return t
+}
+
+// Policy returns the latest policy.
+func (f *Folder) Policy() (*policy.Stored, error) {
+	if len(f.Trials) == 0 {
+		return nil, refusef(f.Dir, "there is no policy yet; run at least one trial")
+	}
+	p, err := policy.Read(f.path(policyFile))
+	if err != nil {
+		return nil, &experiments.Error{Err: err}
+	}
+	return p, nil
+}
+
+// Lesson returns what was learned from trial k.
+func (f *Folder) Lesson(k int) (*Lesson, error) {
+	var lesson Lesson
+	if err := readJSON(f.trialPath(k, ".json"), &lesson); err != nil {
+		return nil, err
+	}
+	return &lesson, nil
+}
+
+// Learner rebuilds the learner as it stood after trial k, without starting the plant.
+func (f *Folder) Learner(ctx context.Context, k int) (*learn.Learner, error) {
+	l, err := f.Experiment.Learner(ctx, experiments.Declared(f.Spec), func(c *learn.Config) { c.Episodes = 0 })
+	if err != nil {
+		return nil, err
+	}
+	return l, f.restore(ctx, l, k, k)
+}
+
+// restore brings a new learner to the end of trial k, having first given it the extras of the trials up to last.
+func (f *Folder) restore(ctx context.Context, l *learn.Learner, k, last int) error {
+	for trial := 1; trial <= last; trial++ {
+		extras, err := f.Extras(trial)
+		if err != nil {
+			return err
+		}
+		for _, e := range extras {
+			if err := l.Add(e); err != nil {
+				return fmt.Errorf("%s: before trial %d: %w", f.Dir, trial, err)
+			}
+		}
+	}
+	if k == 0 {
+		return nil
+	}
+	lesson, err := f.Lesson(k)
+	if err != nil {
+		return err
+	}
+	episodes := make([]*learn.Episode, k)
+	for i := range episodes {
+		if episodes[i], err = f.Episode(i + 1); err != nil {
+			return err
+		}
+	}
+	if err := l.Resume(ctx, &lesson.Checkpoint, episodes); err != nil {
+		return fmt.Errorf("%s: %w", f.Dir, err)
+	}
+	return nil
+}
+
+func (f *Folder) path(name string) string { return filepath.Join(f.Dir, name) }
+
+func (f *Folder) trialPath(k int, suffix string) string {
+	return filepath.Join(f.Dir, trialsDir, fmt.Sprintf("%03d%s", k, suffix))
+}
+
+// refusef returns a fault in what the user gave.
+func refusef(place, format string, args ...any) error {
+	return &experiments.Error{Place: place, Err: fmt.Errorf(format, args...)}
+}
+
+// PolicyPath returns the path of the file that holds the latest policy.
+func (f *Folder) PolicyPath() string { return f.path(policyFile) }

@@ -1,0 +1,137 @@
+package folder
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/gopilco/pilco/envs"
+	"github.com/gopilco/pilco/experiments"
+	"github.com/gopilco/pilco/experiments/learn"
+)
+
+// Hooks let a caller follow a run. Each may be nil.
+type Hooks struct {
+	// Started is called once the folder is taken, with the trials that it already holds.
+	Started func(f *Folder)
+	// Learned is called when a trial has been learned from and stored. An error ends the run.
+	Learned func(f *Folder) error
+	// Progress and Logger are as in [learn.Config].
+	Progress func(learn.Progress)
+	Logger   *slog.Logger
+	// Output receives what the plant's program prints.
+	Output io.Writer
+}
+
+// start starts an experiment's plant, and makes a learner on it.
+func (h Hooks) start(ctx context.Context, e *experiments.Experiment, record func(int, *learn.Episode) error) (envs.Env, *learn.Learner, error) {
+	if err := e.Runnable(); err != nil {
+		return nil, nil, err
+	}
+	env, err := e.Open(ctx, h.Output)
+	if err != nil {
+		return nil, nil, err
+	}
+	l, err := e.Learner(ctx, env, func(c *learn.Config) { c.Progress, c.Logger, c.Record = h.Progress, h.Logger, record })
+	return env, l, err
+}
+
+// Run runs an experiment into a folder, until it is solved or its trials are used up. If the folder already holds
+// a run of the same experiment, that run goes on. A folder that holds anything else, or is in use, is refused.
+// A fault in the experiment or the folder is an [*experiments.Error], and leaves the disk as it was.
+func Run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks) (_ *Folder, err error) {
+	began := time.Now()
+	lock := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))
+	defer func() { err = errors.Join(err, lock.Close()) }()
+
+	// A folder that exists is claimed before the plant starts, so that a second run never reaches a rig that is in use.
+	// A new one is made only after the plant has shown the experiment to be right.
+	var f *Folder
+	if exists(dir) {
+		if f, err = claim(dir, e, lock); err != nil {
+			return nil, err
+		}
+	}
+	var record func(int, *learn.Episode) error
+	env, l, err := hooks.start(ctx, e, func(trial int, e *learn.Episode) error { return record(trial, e) })
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, l.Close()) }()
+	if !lock.Locked() {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return nil, err
+		}
+		if f, err = claim(dir, e, lock); err != nil {
+			return nil, err
+		}
+	}
+	if f == nil {
+		f = &Folder{Dir: dir, Name: e.Name(), Spec: env.Spec(), Simulated: e.Simulated(env)}
+	}
+	if err := f.begin(e, env.Spec()); err != nil {
+		return nil, err
+	}
+	if record = f.recorder(); hooks.Started != nil {
+		hooks.Started(f)
+	}
+	earlier := f.Last().Elapsed
+	return f, f.carryOn(ctx, l, func(t learn.Trial) error {
+		if err := f.save(t, l.State(), earlier+time.Since(began).Seconds()); err != nil || hooks.Learned == nil {
+			return err
+		}
+		return hooks.Learned(f)
+	})
+}
+
+// carryOn brings a new learner to where the folder stands, and goes on from there.
+func (f *Folder) carryOn(ctx context.Context, l *learn.Learner, learned func(learn.Trial) error) error {
+	measured, err := f.unlearned()
+	if err != nil {
+		return err
+	}
+	if err := f.restore(ctx, l, len(f.Trials), len(f.Trials)+len(measured)+1); err != nil {
+		return err
+	}
+	for ; len(measured) > 0 && !l.Finished(); measured = measured[1:] {
+		t, err := l.Learn(ctx, measured[0])
+		if err == nil {
+			err = learned(t)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for t, err := range l.Trials(ctx) {
+		if err == nil {
+			err = learned(t)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unlearned returns the trials that were measured to their end but not learned from, and sets an interrupted one aside.
+func (f *Folder) unlearned() (measured []*learn.Episode, err error) {
+	for k := len(f.Trials) + 1; ; k++ {
+		switch e, err := f.Episode(k); {
+		case errors.Is(err, fs.ErrNotExist):
+			return measured, nil
+		case err != nil:
+			return nil, err
+		case !e.Done:
+			return measured, f.setAside(k)
+		default:
+			measured = append(measured, e)
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package folder
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+
+	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/envs"
+	"github.com/gopilco/pilco/experiments/learn"
+	"github.com/gopilco/pilco/gpmodel"
+	"github.com/gopilco/pilco/gpmodel/kernel"
+	"github.com/gopilco/pilco/rollout"
+)
+
+// Trial is a line of trials.jsonl.
+type Trial struct {
+	// Number counts the trials seen, the random ones included. The first is 1.
+	Number int `json:"trial"`
+	// Interaction is the plant's time used so far, and Elapsed the wall time, both in seconds.
+	Interaction float64 `json:"interaction_s"`
+	Elapsed     float64 `json:"elapsed_s"`
+	// PredictedCost is the model's expected cost for the new policy.
+	PredictedCost float64 `json:"predicted_cost"`
+	// Score is of the new policy on fresh starts, or of the trial itself if there is no evaluation.
+	Score
+	Timing Timing              `json:"timing"`
+	Search learn.SearchSummary `json:"search"`
+}
+
+// Score is a [learn.Score] as it is stored and printed.
+type Score struct {
+	Cost        float64  `json:"cost"`
+	SuccessRate float64  `json:"success_rate"`
+	MeanReturn  *float64 `json:"mean_return,omitempty"` // nil if the plant gives no reward
+	Episodes    int      `json:"episodes"`
+	Solved      bool     `json:"solved"`
+}
+
+// NewScore returns the stored form of a score on a plant. A cost that is not finite becomes the largest number.
+func NewScore(s learn.Score, spec envs.Spec) Score {
+	score := Score{Cost: s.Cost, SuccessRate: s.SuccessRate, Episodes: s.Episodes, Solved: s.Solved}
+	if math.IsNaN(s.Cost - s.Cost) {
+		score.Cost = math.MaxFloat64
+	}
+	if spec.Reward {
+		score.MeanReturn = &s.Return
+	}
+	return score
+}
+
+// Timing says where the wall time of a trial went, in seconds.
+type Timing struct {
+	Acting     float64 `json:"acting_s"`
+	Fitting    float64 `json:"fitting_s"`
+	Searching  float64 `json:"searching_s"`
+	Evaluating float64 `json:"evaluating_s"`
+}
+
+// Lesson is what was learned from one trial.
+type Lesson struct {
+	Checkpoint learn.Checkpoint `json:"checkpoint"`
+	// Prediction is of the new policy, which acts in the next trial.
+	Prediction learn.Prediction `json:"prediction"`
+	Model      Model            `json:"model"`
+}
+
+// Model describes a fitted model. Only model.json holds the basis and the weights.
+type Model struct {
+	Inputs  []string    `json:"inputs"`
+	Outputs []Output    `json:"outputs"`
+	Basis   [][]float64 `json:"basis,omitempty"`
+}
+
+// Output is the Gaussian process of one signal's change.
+type Output struct {
+	Name     string  `json:"name"`
+	NoiseStd float64 `json:"noise_std"`
+	// Kernel holds the logarithms of the kernel's hyperparameters.
+	Kernel  []Hyperparameter `json:"kernel"`
+	Weights []float64        `json:"weights,omitempty"`
+}
+
+// Hyperparameter is one row of a kernel's hyperparameters.
+type Hyperparameter struct {
+	Name   string    `json:"name"`
+	Values []float64 `json:"values"`
+}
+
+func describe(p *gpmodel.Posterior, s rollout.State) Model {
+	m := Model{Inputs: s.Names(s.ModelInputs())}
+	ones := slices.Repeat([]float64{1}, len(m.Inputs))
+	for i, o := range p.Prior.Outputs {
+		output := Output{Name: s.Spec.Signals[i].Name, NoiseStd: math.Sqrt(o.NoiseVariance())}
+		_, hyperparameters := o.Kernel.Adapt(kernel.Scales{Center: ones, Spread: ones, Output: 1}) // it keeps what is set
+		for _, h := range hyperparameters {
+			output.Kernel = append(output.Kernel, Hyperparameter{h.Name, h.Data})
+		}
+		m.Outputs = append(m.Outputs, output)
+	}
+	return m
+}
+
+func rows(v *autodiff.Variable) [][]float64 { return slices.Collect(slices.Chunk(v.Data, v.Cols)) }
+
+// save stores what was learned from a trial. Its line in trials.jsonl comes last: until then the trial does not count.
+func (f *Folder) save(t learn.Trial, s rollout.State, elapsed float64) error {
+	model := describe(t.Model, s)
+	if err := writeJSON(f.trialPath(t.Number, ".json"), Lesson{*t.Checkpoint, t.Prediction, model}); err != nil {
+		return err
+	}
+	model.Basis = rows(t.Model.Basis)
+	for i, weights := range rows(t.Model.Weights) {
+		model.Outputs[i].Weights = weights
+	}
+	if err := writeJSON(f.path(modelFile), model); err != nil {
+		return err
+	}
+	text, err := json.Marshal(t.Policy)
+	if err != nil {
+		return err
+	}
+	if err := replace(f.path(policyFile), append(text, '\n')); err != nil {
+		return err
+	}
+	line := Trial{
+		t.Number, math.Round(t.Interaction*1e9) / 1e9, elapsed, t.Prediction.Cost, NewScore(t.Score, f.Spec),
+		Timing{t.Timing.Acting.Seconds(), t.Timing.Fitting.Seconds(), t.Timing.Searching.Seconds(), t.Timing.Evaluating.Seconds()},
+		t.Search,
+	}
+	if text, err = json.Marshal(line); err != nil {
+		return err
+	}
+	if err := extend(f.path(trialsFile), f.logged, append(text, '\n')); err != nil {
+		return err
+	}
+	f.Trials, f.logged = append(f.Trials, line), f.logged+len(text)+1
+	return nil
+}

@@ -1,0 +1,24 @@
+package experiments
+
+import (
+	"cmp"
+
+	"github.com/gopilco/pilco/rollout"
+)
+
+// Rollout describes how a belief about the state is carried through the closed loop.
+type Rollout struct {
+	// Method is the way to predict.
+	Method string `yaml:"method"`
+}
+
+func rolloutMethods() table[Rollout, rollout.Method] {
+	return table[Rollout, rollout.Method]{
+		"moments": {"exact moment matching", nil, just[Rollout, rollout.Method](rollout.Gaussian{})},
+	}
+}
+
+func (e *Experiment) rollout() (rollout.Method, error) {
+	e.Rollout.Method = cmp.Or(e.Rollout.Method, "moments")
+	return rolloutMethods().build(e.source, "rollout", "method", e.Rollout.Method, &e.Rollout)
+}

@@ -1,0 +1,11 @@
+summary: Swing a pole up from a cart, and balance it
+env: {name: cartpole}
+horizon: 40
+cost:
+  - kind: saturating
+    of: &tip [x + 0.5*sin(theta), -0.5*cos(theta)]
+    target: &top [0, 0.5]
+    width: 0.25
+success: {of: *tip, target: *top, within: 0.06, seconds: 1, rate: 0.9}
+policy: {kind: rbf, basis: 10}
+trials: 10
