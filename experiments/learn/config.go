@@ -31,7 +31,7 @@ type Config struct {
 	// Repeat is the number of the plant's time steps for which each action is held. Zero means 1.
 	Repeat int
 
-	// Model is the kind of dynamics model. Nil means gpmodel.Exact{}.
+	// Model is the kind of dynamics model. Nil means gpmodel.Auto{}.
 	Model gpmodel.Kind
 	// Fit holds the model's settings. Its Mean maps [rollout.State.ModelInputs] to the change of each signal.
 	Fit gpmodel.Settings
@@ -122,13 +122,16 @@ func (c *Config) complete() error {
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	c.Fit.Logger = cmp.Or(c.Fit.Logger, c.Logger)
 	if c.Model == nil {
-		c.Model = gpmodel.Exact{}
+		c.Model = gpmodel.Auto{}
 	}
 	if c.Policy == nil {
 		c.Policy = policy.NewRBF(DefaultBasis)
 	}
 	if c.Rollout == nil {
 		c.Rollout = rollout.Gaussian{}
+	}
+	if kind, ok := c.Model.(interface{ Check() error }); ok && kind.Check() != nil {
+		return &SettingError{"Model", kind.Check()}
 	}
 	if c.Env == nil {
 		return &SettingError{"Env", errors.New("there is no plant")}
