@@ -61,6 +61,11 @@ func init() {
 		bind: bindSquare(func(c *call, w *vec.Work, l, a []float64) { w.Cholesky(l, a, c.Rows(), c.attr[0] != 0) }),
 		// Ā = L⁻ᵀ Φ(LᵀL̄) L⁻¹, where Φ keeps the lower triangle and halves the diagonal.
 		gradient: func(l, g Expr, _ int) Expr {
+			if l.attr[0] != 0 {
+				// A root is the factor of a definite matrix, with ones for the zero pivots, less those columns.
+				kept := l.Diag().Positive()
+				l, g = l.Add(kept.Neg().Shift(1).Diagonal()), g.Mul(kept)
+			}
 			return l.SolveLowerT(l.SolveLowerT(l.T().MatMul(g).lower(0.5)).T()).Symmetric()
 		},
 	})

@@ -62,6 +62,7 @@ func (x *Node) Gorgonia() *gorgonia.Node { return x.native }
 
 // Var returns the input that reads v.
 func (g *Graph) Var(v *Variable) Expr {
+	require(v != nil, "a variable is nil; give every hyperparameter and parameter a value")
 	return g.shared(identity{variable: v}, func() Expr { return g.input(v.Shape, v) })
 }
 
