@@ -3,6 +3,9 @@
 // A [Map] is a pointwise function, possibly noisy. An [Integrator] gives the [Moments] of a Map's output for a
 // Gaussian input. Models, policies, costs and features are all Maps, so each works with every integrator.
 //
+// [Exact] uses closed forms where they exist. [Taylor], [Unscented], [Cubature], [GaussHermite], [MonteCarlo] and
+// [AssumedDensity] work for any Map. For numbers without a graph, start from a [Normal].
+//
 // Vectors are rows: a mean is 1×D, and a set of points has one point in each row.
 package gauss
 
@@ -53,8 +56,9 @@ type Analytic interface {
 }
 
 // Exact is moment matching: it uses the closed form of each stage of a Map, and takes the stage's output to be Gaussian.
+// Its zero value is the default integrator.
 type Exact struct {
-	// Fallback integrates a stage that has no closed form.
+	// Fallback integrates a stage that has no closed form. Nil means Auto{}.
 	Fallback Integrator
 	// Report, if set, is told of each such stage, by the name given to it with [Named], and the integrator used.
 	Report func(stage string, used Integrator)
@@ -66,7 +70,10 @@ func (e Exact) Integrate(f Map, x Gaussian) Moments {
 		return f.Moments(x, e)
 	}
 	if e.Fallback == nil {
-		autodiff.Failf("gauss: %T has no closed form for its moments", f)
+		e.Fallback = Auto{}
+	}
+	if auto, ok := e.Fallback.(Auto); ok {
+		e.Fallback = auto.Choose(x.Dim())
 	}
 	if e.Report != nil {
 		e.Report(x.Graph().Scope(), e.Fallback)
