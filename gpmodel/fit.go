@@ -18,7 +18,7 @@ import (
 type Settings struct {
 	// Kernel is the template for every output's kernel. Nil means kernel.SE{}.
 	Kernel kernel.Kernel
-	// Mean is the prior mean. Nil means the constant mean of the targets.
+	// Mean is the prior mean. Nil means the constant mean of the targets, and LinearTrend{} their least-squares plane.
 	Mean gauss.Map
 	// MaxSignalToNoise bounds the ratio of the signal's standard deviation to the noise's, because
 	// rounding errors in predictions and their gradients grow with it. Zero means 500.
@@ -69,6 +69,8 @@ func NewLikelihood(d Data, s Settings) (*Likelihood, error) {
 	}
 	if s.Mean == nil {
 		s.Mean = gauss.Constant{Mean: means}
+	} else if _, fitted := s.Mean.(LinearTrend); fitted {
+		s.Mean = leastSquares(d)
 	}
 	l := &Likelihood{&GP{make([]Output, len(means)), s.Mean, s.Logger}, make([]*autodiff.Objective, len(means))}
 	x, y, err := l.GP.residuals(d)

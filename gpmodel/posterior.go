@@ -31,7 +31,7 @@ func NewPosterior(prior *GP, basis autodiff.Value) *Posterior {
 // At implements gauss.Map.
 func (p *Posterior) At(x autodiff.Expr) (mean, variance autodiff.Expr) { return p.in(x).At(x) }
 
-// Moments implements gauss.Analytic. There is a closed form if every kernel is a [kernel.SE].
+// Moments implements gauss.Analytic. There is a closed form if every kernel is a [kernel.SE] and the prior mean is affine.
 func (p *Posterior) Moments(x gauss.Gaussian, parts gauss.Integrator) gauss.Moments {
 	return parts.Integrate(p.in(x.Mean), x)
 }
@@ -48,7 +48,11 @@ func (p *Posterior) in(x autodiff.Expr) gauss.Map {
 	if p.Prior.Mean == nil {
 		return deviation
 	}
-	return gauss.Sum{deviation, p.Prior.Mean}
+	sum := gauss.Sum{deviation, p.Prior.Mean}
+	if !gauss.IsAffine(p.Prior.Mean, x.Graph()) {
+		return gauss.NoisyFunc(sum.At) // no closed form gives the covariance of the two terms
+	}
+	return sum
 }
 
 func (p *Posterior) expansion(g *autodiff.Graph) (f gauss.Map, ok bool) {
