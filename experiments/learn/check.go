@@ -20,5 +20,7 @@ func (l *Learner) CheckGradient(ctx context.Context) (gradcheck.Result, error) {
 	}
 	loop, p := l.loop(), l.newPolicy(stream(l.config.Seed, l.trial, "check"))
 	loop.Policy, loop.Horizon = p, min(loop.Horizon, 10)
-	return gradcheck.Check(func(g *autodiff.Graph) autodiff.Expr { return l.config.Rollout.Rollout(g, loop).Total }, p.Variables()...)
+	return gradcheck.Check(func(g *autodiff.Graph) autodiff.Expr {
+		return l.rollout(g, loop, stream(l.config.Seed, l.trial, "check draws")).Total
+	}, p.Variables()...)
 }

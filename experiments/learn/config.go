@@ -21,6 +21,9 @@ type Config struct {
 	Cost []cost.Term
 	// Horizon is the number of steps in a trial, and in a prediction.
 	Horizon int
+	// PlanningHorizon is the number of first steps whose cost the policy search lowers. Zero means all. It saves time
+	// if the task is done early in a long trial.
+	PlanningHorizon int
 	// Discount and Exploration are as in [rollout.Loop].
 	Discount, Exploration float64
 	// Success says when the task is solved. With none, every trial is run.
@@ -37,7 +40,7 @@ type Config struct {
 	Fit gpmodel.Settings
 	// Policy is the kind of policy. Nil means an RBF network of DefaultBasis functions.
 	Policy policy.Kind
-	// Rollout is the way to predict. Nil means exact moment matching.
+	// Rollout is the way to predict. Nil means exact moment matching or, if an angle starts too widely for that, particles.
 	Rollout rollout.Method
 	Search  Search
 
@@ -127,9 +130,6 @@ func (c *Config) complete() error {
 	if c.Policy == nil {
 		c.Policy = policy.NewRBF(DefaultBasis)
 	}
-	if c.Rollout == nil {
-		c.Rollout = rollout.Gaussian{}
-	}
 	if kind, ok := c.Model.(interface{ Check() error }); ok && kind.Check() != nil {
 		return &SettingError{"Model", kind.Check()}
 	}
@@ -141,6 +141,7 @@ func (c *Config) complete() error {
 	}
 	return cmp.Or(
 		within("Horizon", c.Horizon, 1, MaxHorizon),
+		within("PlanningHorizon", c.PlanningHorizon, 0, c.Horizon),
 		within("Discount", c.Discount, 0, 1),
 		within("Exploration", c.Exploration, -math.MaxFloat64, math.MaxFloat64),
 		within("Delay", c.Delay, 0, min(MaxMemory, c.Horizon-1)),

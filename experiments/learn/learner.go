@@ -36,6 +36,7 @@ type Learner struct {
 	episodes  []*Episode
 	last      *Checkpoint
 	reporting sync.Mutex
+	notes     sync.Map // the messages logged so far
 }
 
 // Trial is the outcome of learning from one more trial.
@@ -238,7 +239,7 @@ func (l *Learner) improve(ctx context.Context, t *Trial) error {
 
 func (l *Learner) predict(loop rollout.Loop) (p Prediction, err error) {
 	values, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
-		path := l.config.Rollout.Rollout(g, loop)
+		path := l.rollout(g, loop, stream(l.config.Seed, l.trial, "predict"))
 		return []autodiff.Expr{path.Total, path.Costs, path.Means, path.Covs.Diag().Std()}
 	})
 	if err != nil {

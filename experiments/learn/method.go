@@ -1,0 +1,43 @@
+package learn
+
+import (
+	"math/rand/v2"
+
+	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/rollout"
+)
+
+// method returns the way to predict: the one configured, or else the one that suits the start.
+func (l *Learner) method() rollout.Method {
+	if l.config.Rollout != nil {
+		return l.config.Rollout
+	}
+	if name, wide := l.wideStart(); wide {
+		l.note("predicting with particles, because " + name + " starts too widely for one Gaussian")
+		return rollout.Particles{}
+	}
+	return rollout.Gaussian{}
+}
+
+// rollout builds the prediction of a loop. If it has random draws, they come from random.
+func (l *Learner) rollout(g *autodiff.Graph, loop rollout.Loop, random *rand.Rand) rollout.Trajectory {
+	method := l.method()
+	if particles, ok := method.(rollout.Particles); ok && particles.FellBack == nil {
+		particles.FellBack = func() {
+			l.note("the model's kernel has no known spectrum, so particles take independent draws in place of function samples")
+		}
+		method = particles
+	}
+	path := method.Rollout(g, loop)
+	if path.Draws != nil {
+		path.Draws.Redraw(random.Uint64())
+	}
+	return path
+}
+
+// note logs a message, the first time that it is given.
+func (l *Learner) note(message string) {
+	if _, known := l.notes.LoadOrStore(message, true); !known {
+		l.config.Logger.Info(message)
+	}
+}
