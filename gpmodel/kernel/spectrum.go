@@ -37,3 +37,67 @@ func (k SE) Spectrum(d *gauss.Draws, count, inputs int) *Spectrum {
 	logRatio := z.Square().Sum(autodiff.Cols).Scale((1 - s*s) / 2).Shift(float64(inputs) * math.Log(s))
 	return &Spectrum{z.Scale(s).Div(g.Var(k.LogLengthscales).Exp()), logRatio.Add(g.Var(k.LogStd).Scale(2)).Exp()}
 }
+
+// Spectrum implements Spectral.
+func (k Matern32) Spectrum(d *gauss.Draws, count, inputs int) *Spectrum {
+	return SE(k).Spectrum(d, count, inputs).student(d, 3)
+}
+
+// Spectrum implements Spectral.
+func (k Matern52) Spectrum(d *gauss.Draws, count, inputs int) *Spectrum {
+	return SE(k).Spectrum(d, count, inputs).student(d, 5)
+}
+
+// student turns a Gaussian spectrum into Student's t, which for 2ν degrees of freedom is that of Matérn ν.
+func (s *Spectrum) student(d *gauss.Draws, freedom int) *Spectrum {
+	scale := d.Normal(1, s.Powers.Rows(), freedom).Square().Mean(autodiff.Cols).Sqrt()
+	return &Spectrum{s.Frequencies.Div(scale), s.Powers}
+}
+
+// Spectrum implements Spectral. Each frequency comes from one of the terms, chosen at random.
+func (k Sum) Spectrum(d *gauss.Draws, count, inputs int) (all *Spectrum) {
+	terms := spectra(k, d, count, inputs)
+	if terms == nil {
+		return nil
+	}
+	all, choice := terms[0], d.Normal(1, count, 1).NormalCDF().Scale(float64(len(k)))
+	for i, term := range terms[1:] {
+		chosen := choice.Shift(-float64(i + 1)).Positive()
+		either := func(old, next autodiff.Expr) autodiff.Expr { return old.Add(next.Sub(old).Mul(chosen)) }
+		all = &Spectrum{either(all.Frequencies, term.Frequencies), either(all.Powers, term.Powers)}
+	}
+	return &Spectrum{all.Frequencies, all.Powers.Scale(float64(len(k)))}
+}
+
+// Spectrum implements Spectral. The factors' frequencies add, and their powers multiply.
+func (k Product) Spectrum(d *gauss.Draws, count, inputs int) (all *Spectrum) {
+	for i, factor := range spectra(k, d, count, inputs) {
+		if i > 0 {
+			factor = &Spectrum{all.Frequencies.Add(factor.Frequencies), all.Powers.Mul(factor.Powers)}
+		}
+		all = factor
+	}
+	return all
+}
+
+// spectra draws from each part, and returns nil unless all have a known spectrum.
+func spectra(parts []Kernel, d *gauss.Draws, count, inputs int) (all []*Spectrum) {
+	for _, part := range parts {
+		s := SpectrumOf(part, d, count, inputs)
+		if s == nil {
+			return nil
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+// Spectrum implements Spectral.
+func (k Subset) Spectrum(d *gauss.Draws, count, inputs int) *Spectrum {
+	k.check(inputs)
+	s := SpectrumOf(k.Kernel, d, count, len(k.Inputs))
+	if s == nil {
+		return nil
+	}
+	return &Spectrum{s.Frequencies.MatMul(d.Graph().Eye(inputs).Take(autodiff.Rows, k.Inputs...)), s.Powers}
+}
