@@ -111,8 +111,17 @@ func newWork() []vec.Work { return make([]vec.Work, parallel.Workers()) }
 
 // compile turns a function into a program that reads its inputs from the given memory.
 func compile(f *function, inputs [][]float64, work []vec.Work) *Program {
+	return compilePinned(f, inputs, nil, work)
+}
+
+// compilePinned is compile with some nodes' results written to memory of the caller's choice.
+func compilePinned(f *function, inputs [][]float64, pinned map[Expr][]float64, work []vec.Work) *Program {
 	order := sorted(f.outputs, f.inputs)
 	p, m := &Program{}, newMemory(order, f.outputs)
+	for x, data := range pinned {
+		m.data[x] = data
+		m.uses[x]++ // so that it is never handed out
+	}
 	for i, x := range f.inputs {
 		m.data[x] = inputs[i]
 	}
@@ -190,6 +199,9 @@ func (m *memory) place(x Expr) []float64 {
 		defer m.release(x.args)
 	}
 	size := x.shape.Size()
+	if pinned := m.data[x]; pinned != nil {
+		return pinned
+	}
 	if free := m.free[size]; len(free) > 0 && !x.fixed {
 		m.data[x], m.free[size] = free[len(free)-1], free[:len(free)-1]
 	} else {

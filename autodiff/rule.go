@@ -32,6 +32,8 @@ type rule struct {
 	moves bool
 	// inPlace says that the result may overwrite an argument of its own size.
 	inPlace bool
+	// amends says that the result may overwrite its first argument, and no other.
+	amends bool
 }
 
 // variadic stands for any number of arguments or attributes.
