@@ -35,6 +35,9 @@ type Controller interface {
 // drive runs the plant once, and calls measured after each new reading.
 func (l *Learner) drive(ctx context.Context, c Controller, seed uint64, measured func(*Episode) error) (*Episode, error) {
 	spec := l.state.Spec
+	if plant, ok := l.env.(envs.Changing); ok {
+		plant.SetTrial(l.trial)
+	}
 	reading, err := l.env.Reset(ctx, seed)
 	if err == nil {
 		err = spec.CheckReading(reading)
