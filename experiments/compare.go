@@ -7,11 +7,11 @@ import (
 )
 
 // Continues returns an error, which names the first setting that differs, unless a run of the earlier experiment can
-// go on as e. The two may differ in when they stop, and in how the plant's program is found and waited for.
+// go on as e. The two may differ only in summary, trials, stop, env.python and env.timeouts.
 func (e *Experiment) Continues(earlier *Experiment) error {
 	a, b := *e, *earlier
 	a.Summary, a.Trials, a.Stop = b.Summary, b.Trials, b.Stop
-	a.Env.Dir, a.Env.Python, a.Env.Timeouts = b.Env.Dir, b.Env.Python, b.Env.Timeouts
+	a.Env.Python, a.Env.Timeouts = b.Env.Python, b.Env.Timeouts
 	return differ("", reflect.ValueOf(a), reflect.ValueOf(b))
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments/learn"
@@ -77,8 +76,13 @@ func (e *Experiment) resolve() error {
 // and closes it on failure. adjust, if set, may change the configuration first: to give it a logger, for instance.
 func (e *Experiment) Learner(ctx context.Context, env envs.Env, adjust func(*learn.Config)) (*learn.Learner, error) {
 	c, err := e.config(env)
+	state := rollout.State{Spec: env.Spec(), Delay: e.Delay, History: e.History}
+	if err == nil && state.Dim()+len(state.Spec.Actions) > maxState {
+		err = faultf("", "the signals and actions, with their history and delay, make %d numbers, past the limit of %d; "+
+			"shorten the history, or choose signals with env.observe", state.Dim()+len(state.Spec.Actions), maxState)
+	}
 	if err == nil {
-		c.Fit.Mean, err = e.priorMean(rollout.State{Spec: env.Spec(), Delay: e.Delay, History: e.History})
+		c.Fit.Mean, err = e.priorMean(state)
 	}
 	if err != nil {
 		return nil, errors.Join(e.source.locate(err), Close(env))
@@ -88,12 +92,4 @@ func (e *Experiment) Learner(ctx context.Context, env envs.Env, adjust func(*lea
 	}
 	l, err := learn.New(ctx, c)
 	return l, e.source.locate(asFault(err))
-}
-
-// Close releases a plant that holds resources.
-func Close(env envs.Env) error {
-	if closer, ok := env.(io.Closer); ok {
-		return closer.Close()
-	}
-	return nil
 }

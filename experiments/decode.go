@@ -89,6 +89,9 @@ func (d *decoder) entries(n *yaml.Node, path string, visit func(key string, valu
 	if n.Kind != yaml.MappingNode {
 		return wrongType(path, n, "keys with values, as in {key: value}")
 	}
+	if len(n.Content) > 2*maxList {
+		return faultf(path, "has %d entries; give at most %d", len(n.Content)/2, maxList)
+	}
 	seen := map[string]int{}
 	for pair := range slices.Chunk(n.Content, 2) {
 		key := pair[0].Value
@@ -186,7 +189,7 @@ func scalar(n *yaml.Node, v reflect.Value, tag reflect.StructTag) error {
 	case v.CanInt():
 		v.SetInt(int64(x))
 	default:
-		v.SetFloat(x + 0) // −0 becomes 0
+		v.SetFloat(x)
 	}
 	return nil
 }

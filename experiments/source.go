@@ -18,7 +18,8 @@ const (
 	maxBytes   = 1 << 20
 	maxValues  = 100_000 // with aliases expanded
 	maxNesting = 20
-	maxList    = 1000
+	maxList    = 1000 // entries of a list or a map
+	maxState   = 200  // coordinates of the state and the action
 )
 
 // source knows where each setting was given.

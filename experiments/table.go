@@ -40,7 +40,7 @@ func (t table[S, T]) build(from *source, path, key, name string, s *S) (thing T,
 	for _, other := range slices.Sorted(maps.Keys(t)) {
 		for _, k := range t[other].keys {
 			if from.given(join(path, k)) && !slices.Contains(chosen.keys, k) {
-				return thing, faultf(join(path, k), "does not apply to the %s %s; remove it, or choose %s", key, name, other)
+				return thing, faultf(join(path, k), "does not apply to the %s %q; remove it, or choose %q", key, name, other)
 			}
 		}
 	}

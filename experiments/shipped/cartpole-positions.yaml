@@ -1,0 +1,17 @@
+summary: The cart-pole at 20 Hz, with only its positions measured and each action one step late
+env:
+  name: cartpole
+  time_step: 0.05
+  observe: [x, theta]
+  action_delay: 1
+horizon: 80
+delay: 1
+history: 2
+cost:
+  - kind: saturating
+    of: &tip [x + 0.5*sin(theta), -0.5*cos(theta)]
+    target: &top [0, 0.5]
+    width: 0.25
+success: {of: *tip, target: *top, within: 0.06, seconds: 1, rate: 0.9}
+policy: {kind: rbf, basis: 20}
+trials: 15
