@@ -20,6 +20,9 @@ type Experiment struct {
 	Env Env `yaml:"env" need:"the plant, such as {name: cartpole}"`
 	// Horizon is the number of steps in a trial, and in a prediction.
 	Horizon int `yaml:"horizon" need:"the number of steps in a trial"`
+	// PlanningHorizon is the number of first steps whose cost the search lowers, which saves time if the task is done
+	// early in a long trial. Left out, it is the horizon.
+	PlanningHorizon int `yaml:"planning_horizon,omitempty" min:"1"`
 	// Cost holds the terms whose sum is charged at each step.
 	Cost []Cost `yaml:"cost" max:"100" need:"the goal, such as [{of: [x], target: [1], width: 0.5}]"`
 	// Discount multiplies the cost once more at each step. It is above 0 and at most 1.

@@ -18,7 +18,7 @@ type Model struct {
 	Mean map[string]string `yaml:"mean,omitempty"`
 	// MaxSignalToNoise bounds the ratio of each output's standard deviation to its noise's, because rounding errors
 	// grow with it.
-	MaxSignalToNoise float64 `yaml:"max_signal_to_noise,omitempty" above:"1"`
+	MaxSignalToNoise float64 `yaml:"max_signal_to_noise" above:"1"`
 }
 
 func modelKinds() table[Model, gpmodel.Kind] {
@@ -38,6 +38,7 @@ func kernels() table[Model, kernel.Kernel] {
 func (e *Experiment) model() (kind gpmodel.Kind, fit gpmodel.Settings, err error) {
 	m := &e.Model
 	m.Kind, m.Kernel = cmp.Or(m.Kind, "auto"), cmp.Or(m.Kernel, "se")
+	m.MaxSignalToNoise = cmp.Or(m.MaxSignalToNoise, gpmodel.DefaultMaxSignalToNoise)
 	fit.MaxSignalToNoise = m.MaxSignalToNoise
 	if fit.Kernel, err = kernels().with(e.registry.Kernels).build(e.source, "model", "kernel", m.Kernel, m); err != nil {
 		return nil, fit, err

@@ -14,6 +14,9 @@ import (
 	"github.com/gopilco/pilco/rollout/gauss"
 )
 
+// DefaultMaxSignalToNoise is the default of [Settings.MaxSignalToNoise].
+const DefaultMaxSignalToNoise = 500
+
 // Settings say what to fit. The zero value works.
 type Settings struct {
 	// Kernel is the template for every output's kernel. Nil means kernel.SE{}.
@@ -57,7 +60,7 @@ func NewLikelihood(d Data, s Settings) (*Likelihood, error) {
 	if err := d.check(); err != nil {
 		return nil, err
 	}
-	if s.MaxSignalToNoise = cmp.Or(s.MaxSignalToNoise, 500); !(s.MaxSignalToNoise > 1) {
+	if s.MaxSignalToNoise = cmp.Or(s.MaxSignalToNoise, DefaultMaxSignalToNoise); !(s.MaxSignalToNoise > 1) {
 		return nil, fmt.Errorf("gpmodel: the bound on the signal-to-noise ratio is %v, and must be above 1", s.MaxSignalToNoise)
 	}
 	centers, spreads, constantInputs := Spreads(d.X)

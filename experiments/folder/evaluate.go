@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/gofrs/flock"
+
+	"github.com/gopilco/pilco/envs"
 )
 
 // Evaluate starts the plant, and runs the latest policy from fresh starts that learning never used.
@@ -32,6 +34,9 @@ func (f *Folder) Evaluate(ctx context.Context, episodes int, hooks Hooks) (_ Sco
 	defer func() { err = errors.Join(err, l.Close()) }()
 	if err := f.checkPlant(env.Spec()); err != nil {
 		return Score{}, err
+	}
+	if plant, ok := env.(envs.Changing); ok {
+		plant.SetTrial(len(f.Trials))
 	}
 	score, err := l.Evaluate(ctx, controller, episodes)
 	return NewScore(score, f.Spec), err
