@@ -121,7 +121,7 @@ func (p RecursiveGP) Model(logNoiseStd *autodiff.Variable) ekf.Model {
 		Components: []ekf.Component{{Name: RecursiveComponent, Kind: p}},
 		Inputs:     p.Basis.Cols,
 		Measurement: func(s ekf.State) (mean, noise autodiff.Expr) {
-			mean, residual := s.At(RecursiveComponent, s.Input)
+			mean, residual := s.At(RecursiveComponent, s.Input())
 			return mean, residual.Add(s.Graph().Var(logNoiseStd).Scale(2).Exp())
 		},
 	}

@@ -113,19 +113,19 @@ func (c systemCase) build() (m ekf.Model) {
 	}
 	switch c.Name {
 	case "weighted_sum":
-		m.Inputs, m.Measurement = 2, func(s ekf.State) (mean, noise expr) { return weighted(s, s.Input.Col(0), s.Input.Col(1)) }
+		m.Inputs, m.Measurement = 2, func(s ekf.State) (mean, noise expr) { return weighted(s, s.Input().Col(0), s.Input().Col(1)) }
 	case "nonlinear_gain":
 		m.Inputs, m.Measurement = 3, func(s ekf.State) (mean, noise expr) {
-			u, terms := s.Input, s.Value("theta").Mul(s.Input.Col(2))
+			u, terms := s.Input(), s.Value("theta").Mul(s.Input().Col(2))
 			mean, noise = weighted(s, u.Col(0), u.Col(1).Mul(terms.Col(0).Exp()))
 			return mean.Add(terms.Col(1)), noise
 		}
 	case "state_input":
 		m.Inputs, m.Measurement = 1, func(s ekf.State) (mean, noise expr) {
-			mean, noise = weighted(s, s.Value("q"), s.Input)
+			mean, noise = weighted(s, s.Value("q"), s.Input())
 			return autodiff.Concat(autodiff.Cols, mean, s.Value("q")), autodiff.Concat(autodiff.Cols, noise, s.Graph().Row(p.SigmaQ*p.SigmaQ))
 		}
-		m.Dynamics = func(s ekf.State) ekf.ByName { return ekf.ByName{"q": s.Value("q").Add(s.Input.Scale(p.Dt))} }
+		m.Dynamics = func(s ekf.State) ekf.ByName { return ekf.ByName{"q": s.Value("q").Add(s.Input().Scale(p.Dt))} }
 	default:
 		return withFriction(m.Components, p.SigmaN, p.Dt/p.Mass)
 	}
@@ -140,7 +140,7 @@ func withFriction(components []ekf.Component, noiseStd, dt float64) ekf.Model {
 		Dynamics: func(s ekf.State) ekf.ByName {
 			return ekf.ByName{"v": rungeKutta(s.Value("v"), dt, func(v expr) expr {
 				friction, _ := s.At("friction", v)
-				return s.Input.Sub(friction)
+				return s.Input().Sub(friction)
 			})}
 		},
 	}

@@ -21,7 +21,7 @@ func (s *system) start() belief {
 }
 
 func (s *system) state(x belief, input expr) State {
-	return State{Input: input, Time: x.steps.Scale(s.SampleTime), system: s, held: x.mean}
+	return State{s, x.mean, input, x.steps}
 }
 
 // linearize returns f and its Jacobian for the held state. If supplied is not nil it gives the latter.

@@ -104,12 +104,18 @@ func (f PriorFunc) Prior(g *autodiff.Graph) Prior { return f(g) }
 
 // State is what a model's functions see: the components, the input and the time.
 type State struct {
-	// Input is the row u, or nil if the model has no inputs. Time is the number of steps taken times SampleTime.
-	Input, Time autodiff.Expr
-
-	system *system
-	held   autodiff.Expr
+	system             *system
+	held, input, steps autodiff.Expr
 }
+
+// Input returns the row u.
+func (s State) Input() autodiff.Expr {
+	require(s.input != nil, "a function of the model reads the input, and there is none; raise Inputs")
+	return s.input
+}
+
+// Time returns the number of steps taken, times SampleTime.
+func (s State) Time() autodiff.Expr { return s.steps.Scale(s.system.SampleTime) }
 
 // Graph returns the graph in which to build constants and read variables.
 func (s State) Graph() *autodiff.Graph { return s.held.Graph() }
