@@ -116,32 +116,27 @@ func (f *partialCholesky) eliminate(i int) {
 	f.unexplained[i] = 0
 }
 
-// fitSubset fits a process to at most size rows. Half are those that matter most to the last process, which cover
-// all that was visited, and the rest are a sample, which shows the noise. With no last process, a first fit gives one.
-func fitSubset(ctx context.Context, d Data, size int, last *GP, s Settings) (*GP, error) {
-	n, _ := d.X.Dims()
-	if n <= size {
-		return Fit(ctx, d, s)
+// rowsToFit returns at most size rows for fitting hyperparameters. Half are those that matter most to the last process,
+// which cover all that was visited. The rest, which show the noise, are taken in the given order.
+// With no last process, a first fit gives one.
+func rowsToFit(ctx context.Context, d Data, size int, order []int, last *GP, s Settings) (rows []int, err error) {
+	if rows = including(nil, order, size); len(order) <= size {
+		return rows, nil
 	}
-	var err error
 	if last == nil {
-		quiet := s
-		quiet.Logger = nil
-		if last, err = Fit(ctx, d.subset(sample(nil, n, size)), quiet); err != nil {
+		s.Logger = nil
+		if last, err = Fit(ctx, d.subset(rows), s); err != nil {
 			return nil, err
 		}
 	}
 	covering, err := last.ChooseBasis(ctx, d.X, (size+1)/2)
-	if err != nil {
-		return nil, err
-	}
-	return Fit(ctx, d.subset(sample(covering, n, size)), s)
+	return including(covering, order, size), err
 }
 
-// sample returns, in order, the given positions and as many others below n as make up size. It is always the same draw.
-func sample(given []int, n, size int) []int {
+// including returns, sorted, the given positions and as many of the first others in an order as make up size.
+func including(given, order []int, size int) []int {
 	rows := slices.Clone(given)
-	for _, i := range rand.New(rand.NewPCG(0, 0)).Perm(n) {
+	for _, i := range order {
 		if len(rows) < size && !slices.Contains(given, i) {
 			rows = append(rows, i)
 		}
@@ -149,6 +144,9 @@ func sample(given []int, n, size int) []int {
 	slices.Sort(rows)
 	return rows
 }
+
+// shuffled returns the positions below n in a random order, which is always the same.
+func shuffled(n int) []int { return rand.New(rand.NewPCG(0, 0)).Perm(n) }
 
 func (d Data) subset(rows []int) Data {
 	d.X, d.Y = pick(d.X, rows).Dense(), pick(d.Y, rows).Dense()

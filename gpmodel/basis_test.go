@@ -40,8 +40,9 @@ func afterTrials(t *testing.T, m gpmodel.Model, trials ...gpmodel.Data) (p *gpmo
 }
 
 var boundedKinds = map[string]gpmodel.Kind{
-	"auto":   gpmodel.Auto{Basis: 30, Subset: 60},
-	"sparse": gpmodel.Sparse{Basis: 30, Subset: 60, Evaluations: 5},
+	"auto":      gpmodel.Auto{Basis: 30, Subset: 60},
+	"sparse":    gpmodel.Sparse{Basis: 30, Subset: 60, Evaluations: 5},
+	"recursive": gpmodel.Recursive{Basis: 30, Subset: 60, Forgetting: true},
 }
 
 func TestBasisFindsRareRowsAndSkipsRepeats(t *testing.T) {
@@ -165,6 +166,7 @@ func TestKindsRefuse(t *testing.T) {
 		"subset is 5000":    gpmodel.Auto{Subset: 5000},
 		"basis is 501":      gpmodel.Sparse{Basis: 501},
 		"evaluations is -2": gpmodel.Sparse{Evaluations: -2},
+		"memory is 10":      gpmodel.Recursive{Memory: 10},
 		"at most 2000 rows": gpmodel.Exact{},
 	} {
 		m := newRipplesModel(kind)

@@ -119,15 +119,14 @@ func (p *GP) Condition(d Data) (*Posterior, error) {
 	if err != nil {
 		return nil, err
 	}
-	posterior, n := NewPosterior(p, x), x.Rows
+	posterior := NewPosterior(p, x)
 	return posterior, eachOutput(len(p.Outputs), func(a int) error {
 		values, err := p.withJitter(d.outputName(a), func(g *autodiff.Graph, jitter func(autodiff.Expr) autodiff.Expr) []autodiff.Expr {
 			c := jitter(p.Outputs[a].gram(g.Const(x)))
 			return []autodiff.Expr{c.Solve(column(g, y, a)), c.Cholesky().InverseLower()}
 		})
 		if err == nil {
-			copy(posterior.Weights.Data[a*n:], values[0].Data)
-			copy(posterior.Root.Data[a*n*n:], values[1].Data)
+			posterior.set(a, values[0], values[1])
 		}
 		return err
 	})

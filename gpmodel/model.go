@@ -81,10 +81,15 @@ func (k Auto) model(inputNames, outputNames []string, s Settings, invalid error,
 
 // choose fits the hyperparameters, and then chooses the basis.
 func (k Auto) choose(ctx context.Context, d Data, last *GP, s Settings) (f FITC, err error) {
-	if f.Prior, err = fitSubset(ctx, d, cmp.Or(k.Subset, DefaultSubset), last, s); err != nil {
+	n, _ := d.X.Dims()
+	rows, err := rowsToFit(ctx, d, cmp.Or(k.Subset, DefaultSubset), shuffled(n), last, s)
+	if err != nil {
 		return f, err
 	}
-	rows, err := f.Prior.ChooseBasis(ctx, d.X, cmp.Or(k.Basis, DefaultBasis))
+	if f.Prior, err = Fit(ctx, d.subset(rows), s); err != nil {
+		return f, err
+	}
+	rows, err = f.Prior.ChooseBasis(ctx, d.X, cmp.Or(k.Basis, DefaultBasis))
 	f.Basis = autodiff.NewVariable("basis", pick(d.X, rows))
 	return f, err
 }
@@ -111,7 +116,7 @@ func (k Sparse) New(inputNames, outputNames []string, s Settings) Model {
 		if f.Basis.Rows < cmp.Or(k.Basis, DefaultBasis) || f.Basis.Rows == n {
 			return nil
 		}
-		return f.Optimize(ctx, d.subset(sample(nil, n, MaxExactRows)), cmp.Or(k.Evaluations, 50))
+		return f.Optimize(ctx, d.subset(including(nil, shuffled(n), MaxExactRows)), cmp.Or(k.Evaluations, 50))
 	})
 }
 
@@ -136,8 +141,8 @@ type batch struct {
 }
 
 func (b *batch) Update(ctx context.Context) (*Posterior, error) {
-	if len(b.x) == 0 {
-		return nil, errors.New("gpmodel: there are no data")
+	if err := b.checkAny(); err != nil {
+		return nil, err
 	}
 	return b.learn(ctx, b.data())
 }
@@ -159,6 +164,13 @@ func (o *observations) Observe(x, y []float64) error {
 		return err
 	}
 	o.x, o.y = append(o.x, x...), append(o.y, y...)
+	return nil
+}
+
+func (o *observations) checkAny() error {
+	if len(o.x) == 0 {
+		return errors.New("gpmodel: there are no data")
+	}
 	return nil
 }
 

@@ -28,6 +28,12 @@ func NewPosterior(prior *GP, basis autodiff.Value) *Posterior {
 	return &Posterior{prior, &autodiff.Variable{Name: "basis", Value: basis, Slow: true}, slow("weights", 1), slow("root", basis.Rows)}
 }
 
+// set writes β and R of output a.
+func (p *Posterior) set(a int, weights, root autodiff.Value) {
+	copy(p.Weights.Data[a*weights.Size():], weights.Data)
+	copy(p.Root.Data[a*root.Size():], root.Data)
+}
+
 // At implements gauss.Map.
 func (p *Posterior) At(x autodiff.Expr) (mean, variance autodiff.Expr) { return p.in(x).At(x) }
 

@@ -106,7 +106,7 @@ func (f FITC) Condition(ctx context.Context, d Data) (*Posterior, error) {
 	if err != nil {
 		return nil, err
 	}
-	z, n := autodiff.FromMatrix(f.Basis.Dense()), f.Basis.Rows
+	z := autodiff.FromMatrix(f.Basis.Dense())
 	posterior := NewPosterior(f.Prior, z)
 	return posterior, eachOutput(len(f.Prior.Outputs), func(a int) error {
 		s, b, err := f.gather(ctx, a, x, y.Dense().RawRowView(a))
@@ -123,8 +123,7 @@ func (f FITC) Condition(ctx context.Context, d Data) (*Posterior, error) {
 		if sum := vec.Sum(values[0].Data) + vec.Sum(values[1].Data); math.IsNaN(sum - sum) {
 			return fmt.Errorf("gpmodel: the sparse posterior of %s is not finite; check the kernel, or raise the noise or the jitter", d.outputName(a))
 		}
-		copy(posterior.Weights.Data[a*n:], values[0].Data)
-		copy(posterior.Root.Data[a*n*n:], values[1].Data)
+		posterior.set(a, values[0], values[1])
 		return nil
 	})
 }
@@ -159,16 +158,9 @@ func (f FITC) gather(ctx context.Context, a int, x autodiff.Value, y []float64) 
 // It never forms that difference: for S = CᵀC it is Cᵀ(I + CCᵀ)⁻¹C, and a Cholesky factorisation that starts
 // from the last row gives a lower triangular C.
 func weightsAndRoot(l, s, b autodiff.Expr) (weights, root autodiff.Expr) {
-	n := s.Rows()
-	eye, backwards := s.Graph().Eye(n), make([]int, n)
-	for i := range n {
-		backwards[i] = n - 1 - i
-	}
-	reverse := func(m autodiff.Expr) autodiff.Expr {
-		return m.Take(autodiff.Rows, backwards...).Take(autodiff.Cols, backwards...)
-	}
+	eye := s.Graph().Eye(s.Rows())
 	// S may be singular. Raising its diagonal by the rounding error keeps the pivots from being mere noise.
-	c := reverse(reverse(plusDiagonal(s, s.Diag().Scale(2e-15*float64(n)))).Root()).T()
+	c := flipped(flipped(plusDiagonal(s, s.Diag().Scale(2e-15*float64(s.Rows())))).Root()).T()
 	whitened := c.MatMul(c.T()).Add(eye).Cholesky().SolveLower(c)
 	return l.SolveLowerT(s.Add(eye).Solve(b)), l.SolveLowerT(whitened.T()).T()
 }
