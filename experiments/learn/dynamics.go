@@ -77,6 +77,9 @@ func newDynamics(s rollout.State, c Config) (*dynamics, error) {
 // observe hands the model step t of an episode.
 func (d *dynamics) observe(e *Episode, t int) error {
 	s := d.sample(e, t)
+	if t < e.firstKnown(d.state) {
+		return nil
+	}
 	d.features = append(d.features, s.Features)
 	if err := d.model.Observe(s.Input, s.Change); err != nil {
 		return fmt.Errorf("step %d: %w", t+1, err)

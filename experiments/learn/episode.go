@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gopilco/pilco/envs"
+	"github.com/gopilco/pilco/rollout"
 )
 
 // Episode is what was measured in one run of the plant. Action t was chosen after reading t, and reading t+1
@@ -23,6 +24,17 @@ type Episode struct {
 	Terminated bool
 	// Done says that the run was not interrupted.
 	Done bool
+	// Midway says that the episode was cut from the middle of a run. Its first reading is then no start,
+	// and what came before it is unknown.
+	Midway bool
+}
+
+// firstKnown returns the first step whose past readings and actions are known. Before a start, the plant was at rest.
+func (e *Episode) firstKnown(s rollout.State) int {
+	if e.Midway {
+		return s.Delay + s.History
+	}
+	return 0
 }
 
 // Controller chooses actions. It may remember what it has seen since Reset.

@@ -45,7 +45,9 @@ func (l *Learner) wideStart() (name string, wide bool) {
 func observedStart(episodes []*Episode, i int, angle bool) envs.Start {
 	var firsts, all []float64
 	for _, e := range episodes {
-		firsts = append(firsts, e.Readings[0][i])
+		if !e.Midway {
+			firsts = append(firsts, e.Readings[0][i])
+		}
 		for _, reading := range e.Readings {
 			all = append(all, reading[i])
 		}

@@ -1,0 +1,115 @@
+package learn
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/gopilco/pilco/gpmodel"
+	"github.com/gopilco/pilco/rollout"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+)
+
+// DelayTest compares delays by how well each lets a model predict the next step.
+type DelayTest struct {
+	// Errors has an entry for each delay from 0: the held-out error of one step, as a multiple of that with the
+	// declared delay. It is empty if there are too few steps to tell.
+	Errors []float64
+	// Suggested is the declared delay, unless another predicts clearly better.
+	Suggested int
+}
+
+// TestDelay tries each delay from 0 to three more than the declared one. It never gives a model a later action than
+// the one chosen at the start of its step: under feedback, that is a function of the reading to be predicted.
+func (l *Learner) TestDelay(ctx context.Context, episodes []*Episode) (DelayTest, error) {
+	const (
+		fewestSteps, mostSteps = 30, 3000
+		clearGain              = 0.9 // the error must fall to this share,
+		clearScore             = 3   // and by this many standard errors
+	)
+	declared := l.state.Delay
+	test, longest := DelayTest{Suggested: declared}, declared+3
+	var misses []*mat.Dense
+	for delay := 0; delay <= longest; delay++ {
+		// Every delay is tried on the same steps: those whose past is known for the longest.
+		var tails []*Episode
+		for _, e := range episodes {
+			if skip := longest - delay; skip < len(e.Actions) {
+				tails = append(tails, &Episode{Readings: e.Readings[skip:], Actions: e.Actions[skip:], Midway: true})
+			}
+		}
+		all, err := samplesOf(rollout.State{Spec: l.state.Spec, Delay: delay, History: l.state.History}, tails...)
+		if err != nil || len(all) < fewestSteps {
+			return test, err
+		}
+		var samples []Sample
+		for _, i := range evenly(len(all), mostSteps) {
+			samples = append(samples, all[i])
+		}
+		miss, err := crossValidate(ctx, samples)
+		if err != nil {
+			return test, err
+		}
+		misses = append(misses, miss)
+	}
+
+	// Each signal's errors count in units of their mean with the declared delay.
+	units, _, _ := gpmodel.Spreads(misses[declared])
+	perStep := func(delay int) (sums []float64) {
+		for row := range slices.Chunk(misses[delay].RawMatrix().Data, len(units)) {
+			sum := 0.0
+			for i, miss := range row {
+				sum += (miss + math.SmallestNonzeroFloat64) / (units[i] + math.SmallestNonzeroFloat64)
+			}
+			sums = append(sums, sum/float64(len(units)))
+		}
+		return sums
+	}
+	for delay := range misses {
+		sums := perStep(delay)
+		test.Errors = append(test.Errors, floats.Sum(sums)/float64(len(sums)))
+	}
+	best := floats.MinIdx(test.Errors)
+	gains := perStep(declared)
+	floats.Sub(gains, perStep(best))
+	if gain, std := stat.MeanStdDev(gains, nil); test.Errors[best] < clearGain && gain > clearScore*stat.StdErr(std, float64(len(gains))) {
+		test.Suggested = best
+	}
+	return test, nil
+}
+
+// crossValidate returns the size of the error in each change of each sample, by a small model of the other half of them.
+// The halves alternate in short runs, since neighbouring steps are much alike.
+func crossValidate(ctx context.Context, samples []Sample) (*mat.Dense, error) {
+	const run, budget = 5, 100
+	inputs, misses := tabulate(samples)
+	for half := range 2 {
+		model := gpmodel.Auto{Basis: budget, Subset: budget}.New(
+			make([]string, len(samples[0].Input)), make([]string, len(samples[0].Change)), gpmodel.Settings{Mean: gpmodel.LinearTrend{}})
+		for i, s := range samples {
+			if i/run%2 == half {
+				continue
+			}
+			if err := model.Observe(s.Input, s.Change); err != nil {
+				return nil, err
+			}
+		}
+		posterior, err := model.Update(ctx)
+		if err != nil {
+			return nil, err
+		}
+		means, _, err := posterior.Predict(inputs)
+		if err != nil {
+			return nil, err
+		}
+		misses.Apply(func(i, j int, change float64) float64 {
+			if i/run%2 == half {
+				return math.Abs(change - means.At(i, j))
+			}
+			return change
+		}, misses)
+	}
+	return misses, nil
+}
