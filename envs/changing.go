@@ -4,6 +4,7 @@ package envs
 type Changing interface {
 	Env
 	// SetTrial says which trial, counted from 1, the next Reset starts or evaluates.
+	// Zero is an evaluation outside a run, which takes the plant as it stands.
 	SetTrial(trial int)
 }
 
@@ -20,7 +21,9 @@ type switched struct {
 }
 
 func (s *switched) SetTrial(trial int) {
-	if s.Simulator = s.before; trial >= s.trial {
+	if trial >= s.trial {
 		s.Simulator = s.after
+	} else if trial > 0 {
+		s.Simulator = s.before
 	}
 }

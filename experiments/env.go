@@ -26,6 +26,8 @@ type Env struct {
 
 	// Parameters holds physical constants by name.
 	Parameters map[string]float64 `yaml:"parameters,omitempty"`
+	// Change gives the parameters other values from a trial on. The learner is not told.
+	Change *Change `yaml:"change,omitempty"`
 	// Dir is the program's working directory, relative to the experiment file. Left out, it is that file's folder.
 	Dir string `yaml:"dir,omitempty"`
 	// Timeouts bound the waits for the program.
@@ -71,8 +73,8 @@ const declaredOnly = "declared"
 func (e *Experiment) plantKinds() table[Env, plant] {
 	runnable := func(keys ...string) []string { return append(keys, "observe", "action_delay", "simulated") }
 	return table[Env, plant]{
-		"name":    {"a simulator in Go", runnable("parameters"), e.namedPlant},
-		"ode":     {"differential equations", runnable("parameters"), equationPlant},
+		"name":    {"a simulator in Go", runnable("parameters", "change"), e.namedPlant},
+		"ode":     {"differential equations", runnable("parameters", "change"), equationPlant},
 		"command": {"any program", runnable("dir", "timeouts"), e.commandPlant},
 		"gymnasium": {"a Gymnasium environment",
 			runnable("dir", "timeouts", "python", "kwargs", "observation_names", "action_names", "angles"), e.gymnasiumPlant},
@@ -133,6 +135,18 @@ func (e *Experiment) Open(ctx context.Context, output io.Writer) (envs.Env, erro
 	if err != nil {
 		return nil, e.source.locate(err)
 	}
+	env, err := e.open(ctx, p, output)
+	if err != nil || e.Env.Change == nil {
+		return env, err
+	}
+	changing, err := e.withChange(ctx, env)
+	if err != nil {
+		return nil, errors.Join(e.source.locate(under("env.change", err)), Close(env))
+	}
+	return changing, nil
+}
+
+func (e *Experiment) open(ctx context.Context, p plant, output io.Writer) (envs.Env, error) {
 	env, err := p.start(ctx, output)
 	if err != nil {
 		return nil, err

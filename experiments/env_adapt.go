@@ -59,9 +59,9 @@ func (s *Env) adapt(env envs.Env, simulated bool) (envs.Env, error) {
 func (a *adapted) Spec() envs.Spec { return a.spec.Clone() }
 func (a *adapted) Close() error    { return Close(a.plant) }
 
-// SetTrial implements envs.Changing. Trial 0 is an evaluation outside a run, which takes the plant as it stands.
+// SetTrial implements envs.Changing.
 func (a *adapted) SetTrial(trial int) {
-	if plant, ok := a.plant.(envs.Changing); ok && trial > 0 {
+	if plant, ok := a.plant.(envs.Changing); ok {
 		plant.SetTrial(trial)
 	}
 }

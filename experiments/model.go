@@ -11,6 +11,16 @@ import (
 type Model struct {
 	// Kind is the way in which the model keeps its data.
 	Kind string `yaml:"kind"`
+	// Basis is the most points through which the model predicts. Planning time grows with its square.
+	Basis int `yaml:"basis,omitempty" min:"1" max:"2000"`
+	// Subset is the most observations to which the hyperparameters are fitted.
+	Subset int `yaml:"subset,omitempty" min:"1" max:"2000"`
+	// Evaluations is the most gradients spent on moving the basis points.
+	Evaluations int `yaml:"evaluations,omitempty" min:"1" max:"100000"`
+	// Memory is the most observations kept from earlier trials.
+	Memory int `yaml:"memory,omitempty" min:"1" max:"1000000"`
+	// Forgetting finds out after each trial whether the plant has changed, and gives up old data accordingly.
+	Forgetting bool `yaml:"forgetting,omitempty"`
 	// Kernel is the covariance function.
 	Kernel string `yaml:"kernel"`
 	// Mean holds a known part of the physics: for each signal named, a formula for its change over one step.
@@ -23,9 +33,28 @@ type Model struct {
 
 func modelKinds() table[Model, gpmodel.Kind] {
 	return table[Model, gpmodel.Kind]{
-		"auto":  {"exact for few observations, and of bounded cost for many", nil, just[Model, gpmodel.Kind](gpmodel.Auto{})},
+		"auto": {"as good as exact for few observations, and of bounded cost for many", []string{"basis", "subset"},
+			func(m *Model) (gpmodel.Kind, error) { return m.bounded(), nil }},
+		"sparse": {"auto, with its basis points moved to fit the data", []string{"basis", "subset", "evaluations"},
+			func(m *Model) (gpmodel.Kind, error) {
+				k := m.bounded()
+				m.Evaluations = cmp.Or(m.Evaluations, gpmodel.DefaultEvaluations)
+				return gpmodel.Sparse{Basis: k.Basis, Subset: k.Subset, Evaluations: m.Evaluations}, nil
+			}},
+		"recursive": {"learns at every step, and can follow a plant that changes", []string{"basis", "subset", "memory", "forgetting"},
+			func(m *Model) (gpmodel.Kind, error) {
+				k := m.bounded()
+				m.Memory = cmp.Or(m.Memory, gpmodel.DefaultMemory)
+				return gpmodel.Recursive{Basis: k.Basis, Subset: k.Subset, Memory: m.Memory, Forgetting: m.Forgetting}, nil
+			}},
 		"exact": {"keeps every observation", nil, just[Model, gpmodel.Kind](gpmodel.Exact{})},
 	}
+}
+
+// bounded fills in the budgets that all kinds but the exact one share.
+func (m *Model) bounded() gpmodel.Auto {
+	m.Basis, m.Subset = cmp.Or(m.Basis, gpmodel.DefaultBasis), cmp.Or(m.Subset, gpmodel.DefaultSubset)
+	return gpmodel.Auto{Basis: m.Basis, Subset: m.Subset}
 }
 
 func kernels() table[Model, kernel.Kernel] {

@@ -27,8 +27,10 @@ type Kind interface {
 
 // Defaults of the kinds whose cost is bounded.
 const (
-	DefaultBasis  = 300 // the most basis points in the posterior
-	DefaultSubset = 400 // the most rows to which hyperparameters are fitted
+	DefaultBasis       = 300  // the most basis points in the posterior
+	DefaultSubset      = 400  // the most rows to which hyperparameters are fitted
+	DefaultEvaluations = 50   // the most gradients that Sparse spends on its basis
+	DefaultMemory      = 1000 // the most past rows that Recursive keeps
 )
 
 // Auto is the default Kind. It conditions on every observation, through a basis of those that matter
@@ -99,7 +101,7 @@ func (k Auto) choose(ctx context.Context, d Data, last *GP, s Settings) (f FITC,
 type Sparse struct {
 	// Basis and Subset are as in Auto.
 	Basis, Subset int
-	// Evaluations is the most gradients spent on moving the points. Zero means 50.
+	// Evaluations is the most gradients spent on moving the points. Zero means DefaultEvaluations.
 	Evaluations int
 }
 
@@ -116,7 +118,7 @@ func (k Sparse) New(inputNames, outputNames []string, s Settings) Model {
 		if f.Basis.Rows < cmp.Or(k.Basis, DefaultBasis) || f.Basis.Rows == n {
 			return nil
 		}
-		return f.Optimize(ctx, d.subset(including(nil, shuffled(n), MaxExactRows)), cmp.Or(k.Evaluations, 50))
+		return f.Optimize(ctx, d.subset(including(nil, shuffled(n), MaxExactRows)), cmp.Or(k.Evaluations, DefaultEvaluations))
 	})
 }
 

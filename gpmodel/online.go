@@ -19,9 +19,6 @@ type Online interface {
 	Posterior() (*Posterior, error)
 }
 
-// DefaultMemory is the number of past rows that a Recursive model keeps by default.
-const DefaultMemory = 1000
-
 // Recursive is the Kind whose model is [Online]: a [RecursiveFilter] for each output takes in every observation.
 // Update fits the hyperparameters and chooses the basis as [Auto] does, and then runs new filters through a bounded
 // memory of observations. So its cost does not grow, however long it runs.
