@@ -2,27 +2,81 @@ package autodiff
 
 import "github.com/gopilco/pilco/internal/vec"
 
+// narrow is the length up to which rows are too short to move one at a time, and columns are moved instead.
+const narrow = 6
+
+// copyRows copies rows of the given length, which start dstStride and srcStride apart.
+func copyRows(dst, src []float64, rows, length, dstStride, srcStride int) {
+	if length > narrow || length > rows {
+		for i := range rows {
+			copy(dst[i*dstStride:][:length], src[i*srcStride:])
+		}
+		return
+	}
+	for j := range length {
+		for to, from, end := j, j, j+rows*dstStride; to < end; to, from = to+dstStride, from+srcStride {
+			dst[to] = src[from]
+		}
+	}
+}
+
+// addRows is copyRows, but adds to dst.
+func addRows(dst, src []float64, rows, length, dstStride, srcStride int) {
+	if length > narrow || length > rows {
+		for i := range rows {
+			row := dst[i*dstStride:][:length]
+			vec.Add(row, row, src[i*srcStride:])
+		}
+		return
+	}
+	for j := range length {
+		for to, from, end := j, j, j+rows*dstStride; to < end; to, from = to+dstStride, from+srcStride {
+			dst[to] += src[from]
+		}
+	}
+}
+
 func bindBroadcast(c *call) func() {
 	from, to := c.args[0].shape, c.shape
 	out, x := c.results(), c.matrices(0)
 	return c.each(to.Batch, to.Rows*to.Cols, func(_ *vec.Work, b int) {
-		for r := range to.Rows {
-			row, source := out[b][r*to.Cols:][:to.Cols], x[b][min(r, from.Rows-1)*from.Cols:]
-			if from.Cols > 1 {
-				copy(row, source)
-				continue
+		out, x := out[b], x[b]
+		switch {
+		case from.Cols == to.Cols || from.Rows == 1:
+			repeat(out, copy(out, x))
+		case to.Cols <= narrow:
+			for j := range to.Cols {
+				copyRows(out[j:], x, to.Rows, 1, to.Cols, 1)
 			}
-			entry := source[0]
-			for j := range row {
-				row[j] = entry
+		default:
+			for r, entry := range x {
+				row := out[r*to.Cols:][:to.Cols]
+				for j := range row {
+					row[j] = entry
+				}
 			}
 		}
 	})
 }
 
+// repeat fills x with copies of its first entries.
+func repeat(x []float64, filled int) {
+	for filled < len(x) {
+		filled += copy(x[filled:], x[:filled])
+	}
+}
+
 func bindSum(c *call) func() {
 	out, x := c.out, c.in[0]
 	outer, length, inner := c.args[0].shape.around(c.axis())
+	if inner == 1 && length <= narrow && outer > narrow {
+		return func() {
+			copyRows(out, x, outer, 1, 1, length)
+			for j := 1; j < length; j++ {
+				addRows(out, x[j:], outer, 1, 1, length)
+			}
+		}
+	}
 	if inner == 1 {
 		return func() {
 			for o := range out {
@@ -43,11 +97,7 @@ func bindSlice(c *call) func() {
 	out, x := c.out, c.in[0]
 	outer, length, inner := c.args[0].shape.around(c.axis())
 	from, size := c.attr[1], len(out)/outer
-	return func() {
-		for o := range outer {
-			copy(out[o*size:][:size], x[(o*length+from)*inner:])
-		}
-	}
+	return func() { copyRows(out, x[from*inner:], outer, size, size, length*inner) }
 }
 
 func bindConcat(c *call) func() {
@@ -57,9 +107,7 @@ func bindConcat(c *call) func() {
 		out := c.out
 		for _, part := range c.in {
 			size := len(part) / outer
-			for o := range outer {
-				copy(out[o*stride:], part[o*size:][:size])
-			}
+			copyRows(out, part, outer, size, stride, size)
 			out = out[size:]
 		}
 	}
@@ -69,11 +117,8 @@ func bindTake(c *call) func() {
 	outer, length, inner := c.args[0].shape.around(c.axis())
 	positions := c.attr[1:]
 	return func() {
-		out := c.out
-		for o := range outer {
-			for _, p := range positions {
-				out = out[copy(out[:inner], c.in[0][(o*length+p)*inner:]):]
-			}
+		for k, p := range positions {
+			copyRows(c.out[k*inner:], c.in[0][p*inner:], outer, inner, len(positions)*inner, length*inner)
 		}
 	}
 }
@@ -81,6 +126,14 @@ func bindTake(c *call) func() {
 func bindPut(c *call) func() {
 	outer, length, inner := c.shape.around(c.axis())
 	out, positions := c.out, c.attr[2:]
+	if outer > narrow {
+		return func() {
+			clear(out)
+			for k, p := range positions {
+				addRows(out[p*inner:], c.in[0][k*inner:], outer, inner, length*inner, len(positions)*inner)
+			}
+		}
+	}
 	return func() {
 		clear(out)
 		x := c.in[0]
