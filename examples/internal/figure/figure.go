@@ -36,6 +36,7 @@ func New(title, xLabel, yLabel string) *Figure {
 	p, grid := plot.New(), plotter.NewGrid()
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text, p.Legend.Top = title, xLabel, yLabel, true
 	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{225}, color.Gray{225}
+	p.Legend.Padding = 2
 	p.Add(grid)
 	return &Figure{Plot: p}
 }
