@@ -82,6 +82,12 @@ func (e *Experiment) Learner(ctx context.Context, env envs.Env, adjust func(*lea
 			"shorten the history, or choose signals with env.observe", state.Dim()+len(state.Spec.Actions), maxState)
 	}
 	if err == nil {
+		c.Fit.Kernel, err = e.kernel(&state)
+	}
+	if method, ok := c.Rollout.(rollout.Gaussian); ok && err == nil {
+		err = under("rollout.method", method.Check(state))
+	}
+	if err == nil {
 		c.Fit.Mean, err = e.priorMean(state)
 	}
 	if err != nil {

@@ -46,6 +46,7 @@ func costKinds() table[Cost, gauss.Map] {
 			}},
 		"linear": {"slope · (x − target)", []string{"target", "slope"},
 			func(c *Cost) (gauss.Map, error) { return cost.Linear{Target: c.Target, Slope: c.Slope}, nil }},
+		"formula": {"the sum of the formulas themselves", nil, just[Cost, gauss.Map](cost.Linear{})},
 		"hinge": {"how far one formula lies outside its bounds", []string{"lower", "upper"},
 			func(c *Cost) (gauss.Map, error) {
 				return cost.Hinge{Slope: 1, Lower: *cmp.Or(c.Lower, new(math.Inf(-1))), Upper: *cmp.Or(c.Upper, new(math.Inf(1)))}, nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/gopilco/pilco/gpmodel"
-	"github.com/gopilco/pilco/gpmodel/kernel"
 )
 
 // Model describes the Gaussian processes that learn the change of each signal over one step.
@@ -21,7 +20,8 @@ type Model struct {
 	Memory int `yaml:"memory,omitempty" min:"1" max:"1000000"`
 	// Forgetting finds out after each trial whether the plant has changed, and gives up old data accordingly.
 	Forgetting bool `yaml:"forgetting,omitempty"`
-	// Kernel is the covariance function.
+	// Kernel is the covariance function. Kernels can be added and multiplied, and each can name the signals that it
+	// reads, as in `se(x, theta) * linear(force) + matern52`.
 	Kernel string `yaml:"kernel"`
 	// Mean holds a known part of the physics: for each signal named, a formula for its change over one step.
 	// The model learns what remains. In a formula, an action is the one that takes effect now.
@@ -57,19 +57,13 @@ func (m *Model) bounded() gpmodel.Auto {
 	return gpmodel.Auto{Basis: m.Basis, Subset: m.Subset}
 }
 
-func kernels() table[Model, kernel.Kernel] {
-	return table[Model, kernel.Kernel]{
-		"se": {"the squared exponential, with a lengthscale for each input", nil, just[Model, kernel.Kernel](kernel.SE{})},
-	}
-}
-
-// model returns the kind of model and its settings, all but the mean, which depends on the plant.
+// model returns the kind of model and its settings, all but the kernel and the mean, which depend on the plant.
 func (e *Experiment) model() (kind gpmodel.Kind, fit gpmodel.Settings, err error) {
 	m := &e.Model
 	m.Kind, m.Kernel = cmp.Or(m.Kind, "auto"), cmp.Or(m.Kernel, "se")
 	m.MaxSignalToNoise = cmp.Or(m.MaxSignalToNoise, gpmodel.DefaultMaxSignalToNoise)
 	fit.MaxSignalToNoise = m.MaxSignalToNoise
-	if fit.Kernel, err = kernels().with(e.registry.Kernels).build(e.source, "model", "kernel", m.Kernel, m); err != nil {
+	if _, err = e.kernel(nil); err != nil {
 		return nil, fit, err
 	}
 	kind, err = modelKinds().build(e.source, "model", "kind", m.Kind, m)

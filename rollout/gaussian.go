@@ -28,8 +28,33 @@ func (m Gaussian) integrators() (dynamics gauss.Integrator, rest gauss.Exact) {
 	return exact, exact
 }
 
+// MaxPoints is the most points that a point rule may take at each step.
+const MaxPoints = 10_000
+
+// Check reports whether the integrator suits a state, so that a run can be refused before it uses the plant.
+func (m Gaussian) Check(s State) error {
+	if _, exact := m.Integrator.(gauss.Exact); exact || m.Integrator == nil {
+		return nil
+	}
+	noise, _ := s.sensors()
+	dim := s.Dim() + len(noise)
+	return autodiff.Try(func() {
+		g := autodiff.NewGraph()
+		gauss.Gaussian{Mean: g.Const(autodiff.Zeros(1, dim)), Cov: g.Eye(dim)}.Through(gauss.Func(func(x autodiff.Expr) autodiff.Expr {
+			if x.Rows() > MaxPoints {
+				autodiff.Failf("rollout: the rule needs %d points for the %d numbers of the state and its sensor noise, "+
+					"and the limit for each step is %d; choose a smaller rule, such as the unscented one", x.Rows(), dim, MaxPoints)
+			}
+			return x.Col(0)
+		}), m.Integrator)
+	})
+}
+
 // Rollout implements Method.
 func (m Gaussian) Rollout(g *autodiff.Graph, l Loop) Trajectory {
+	if err := m.Check(l.State); err != nil {
+		panic(autodiff.Error{Err: err})
+	}
 	dynamics, rest := m.integrators()
 	step, start := l.stages(), l.Start.Gaussian(g)
 	_, emitted := autodiff.Scan(l.Horizon, []autodiff.Expr{start.Mean, start.Cov}, nil, func(state, _ []autodiff.Expr) (next, emit []autodiff.Expr) {

@@ -1,10 +1,13 @@
 package learn
 
 import (
+	"cmp"
+	"fmt"
 	"math/rand/v2"
 
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/rollout"
+	"github.com/gopilco/pilco/rollout/gauss"
 )
 
 // method returns the way to predict: the one configured, or else the one that suits the start.
@@ -27,6 +30,11 @@ func (l *Learner) rollout(g *autodiff.Graph, loop rollout.Loop, random *rand.Ran
 			l.note("the model's kernel has no known spectrum, so particles take independent draws in place of function samples")
 		}
 		method = particles
+	}
+	if gaussian, ok := method.(rollout.Gaussian); ok && gaussian.Integrator == nil {
+		method = rollout.Gaussian{Integrator: gauss.Exact{Report: func(stage string, used gauss.Integrator) {
+			l.note(fmt.Sprintf("the moments of the %s have no closed form, so %T integrates them", cmp.Or(stage, "transition"), used))
+		}}}
 	}
 	path := method.Rollout(g, loop)
 	if path.Draws != nil {
