@@ -35,6 +35,9 @@ func (m Particles) Rollout(g *autodiff.Graph, l Loop) Trajectory {
 	}
 	draws, step, dim := gauss.NewDraws(g, m.Seed), l.stages(), l.State.Dim()
 	start := l.Start.Sample(draws, count)
+	if start.Cols() != dim {
+		autodiff.Failf("rollout: the start has %d coordinates, and the state %d", start.Cols(), dim)
+	}
 	if !m.Independent {
 		step.predict = gauss.Sample(step.predict, draws, count)
 	}

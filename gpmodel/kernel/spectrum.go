@@ -48,10 +48,13 @@ func (k Matern52) Spectrum(d *gauss.Draws, count, inputs int) *Spectrum {
 	return SE(k).Spectrum(d, count, inputs).student(d, 5)
 }
 
-// student turns a Gaussian spectrum into Student's t, which for 2ν degrees of freedom is that of Matérn ν.
-func (s *Spectrum) student(d *gauss.Draws, freedom int) *Spectrum {
-	scale := d.Normal(1, s.Powers.Rows(), freedom).Square().Mean(autodiff.Cols).Sqrt()
-	return &Spectrum{s.Frequencies.Div(scale), s.Powers}
+// student turns a Gaussian spectrum into Student's t, which for m = 2ν degrees of freedom is that of Matérn ν. That divides
+// each frequency by √u, with u distributed as χ²ₘ/m. To reach the tails u is drawn from χ²₁, and the powers make up for that.
+func (s *Spectrum) student(d *gauss.Draws, m float64) *Spectrum {
+	u := d.Normal(1, s.Powers.Rows(), 1).Square().Shift(1e-100)
+	constant := math.Pow(m/2, m/2) / math.Gamma(m/2) * math.Sqrt(2*math.Pi)
+	ratio := u.Log().Sub(u).Scale((m - 1) / 2).Exp().Scale(constant)
+	return &Spectrum{s.Frequencies.Div(u.Sqrt()), s.Powers.Mul(ratio)}
 }
 
 // Spectrum implements Spectral. Each frequency comes from one of the terms, chosen at random.
@@ -100,4 +103,9 @@ func (k Subset) Spectrum(d *gauss.Draws, count, inputs int) *Spectrum {
 		return nil
 	}
 	return &Spectrum{s.Frequencies.MatMul(d.Graph().Eye(inputs).Take(autodiff.Rows, k.Inputs...)), s.Powers}
+}
+
+// Spectrum implements Spectral.
+func (k Fixed) Spectrum(d *gauss.Draws, count, inputs int) *Spectrum {
+	return SpectrumOf(k.Kernel, d, count, inputs)
 }
