@@ -16,14 +16,14 @@ import (
 type change struct {
 	row    int       // the first observation after it
 	sizes  []float64 // for each output
-	weight float64   // the variance that it added, over the noise's, for the worst output
+	gain   float64   // what it adds to the log likelihood of all the outputs
 }
 
-// suspectedChanges returns the rows at which the function may have changed: the weightiest of those found before,
+// suspectedChanges returns the rows at which the function may have changed: the clearest of those found before,
 // and the first of the n rows that is new.
 func suspectedChanges(found []change, firstNew, n int) (rows []int) {
 	const most = 3
-	found = slices.SortedStableFunc(slices.Values(found), func(a, b change) int { return cmp.Compare(b.weight, a.weight) })
+	found = slices.SortedStableFunc(slices.Values(found), func(a, b change) int { return cmp.Compare(b.gain, a.gain) })
 	for _, c := range found[:min(len(found), most)] {
 		rows = append(rows, c.row)
 	}
@@ -35,7 +35,7 @@ func suspectedChanges(found []change, firstNew, n int) (rows []int) {
 }
 
 // fitChanges fits the hyperparameters to some rows, together with the size of a change before each suspect.
-// It returns the changes that stand out from the noise.
+// It returns the changes that the data call for.
 func fitChanges(ctx context.Context, d Data, rows, suspects []int, s Settings) (prior *GP, changes []change, err error) {
 	// A change shows only if there are rows on both sides of it.
 	suspects = slices.DeleteFunc(suspects, func(row int) bool { return row <= rows[0] || row > rows[len(rows)-1] })
@@ -61,23 +61,42 @@ func fitChanges(ctx context.Context, d Data, rows, suspects []int, s Settings) (
 	for _, row := range suspects {
 		changes = append(changes, change{row: row, sizes: make([]float64, len(prior.Outputs))})
 	}
+	if err := prior.weigh(d.subset(rows), changes); err != nil {
+		return nil, nil, err
+	}
 	for a, o := range prior.Outputs {
-		k := o.Kernel.(changing)
-		prior.Outputs[a].Kernel = k.inner
-		values, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
-			return []autodiff.Expr{kernel.Variance(k.inner, g.Const(pick(d.X, rows))).Mean().Div(o.noise(g))}
+		prior.Outputs[a].Kernel = o.Kernel.(changing).inner
+	}
+	return prior, slices.DeleteFunc(changes, func(c change) bool { return c.gain == 0 }), nil
+}
+
+// weigh takes each fitted change out of each output in turn, the newest first, and puts it back only if the
+// likelihood suffers. Otherwise new rows that merely lie far from the old ones could pass for a change.
+func (p *GP) weigh(d Data, changes []change) error {
+	const leastGain = 5
+	x, y, err := p.residuals(d)
+	if err != nil {
+		return err
+	}
+	for a, o := range p.Outputs {
+		program, err := autodiff.Compile(func(g *autodiff.Graph) []autodiff.Expr {
+			return []autodiff.Expr{o.NegLogLikelihood(g.Const(x), column(g, y, a))}
 		})
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
-		for j, logSize := range k.logSizes.Data {
-			size := math.Exp(logSize)
-			if weight := -math.Expm1(-2*size) * values[0].Data[0]; weight > 1 {
-				changes[j].sizes[a], changes[j].weight = size, max(changes[j].weight, weight)
+		misfit := func() float64 { program.Run(); return program.Outputs[0].Data[0] }
+		logSizes := o.Kernel.(changing).logSizes.Data
+		for j, logSize := range slices.Backward(logSizes) {
+			with := misfit()
+			logSizes[j] = math.Inf(-1)
+			if gain := misfit() - with; gain > leastGain {
+				logSizes[j], changes[j].sizes[a] = logSize, math.Exp(logSize)
+				changes[j].gain += gain
 			}
 		}
 	}
-	return prior, slices.DeleteFunc(changes, func(c change) bool { return c.weight == 0 }), nil
+	return nil
 }
 
 // changing is the covariance between the rows of one data set, in order, across changes:
@@ -97,10 +116,10 @@ func (k changing) Cov(x, z autodiff.Expr) autodiff.Expr {
 	return k.inner.Cov(x, z).Mul(clock.Sub(clock.T()).Abs().Neg().Exp())
 }
 
-// Adapt lets a change be anything from imperceptible to complete.
+// Adapt lets a change be anything from imperceptible to complete. It starts large, or the noise would take its place.
 func (k changing) Adapt(s kernel.Scales) (kernel.Kernel, []kernel.Hyperparameter) {
 	inner, bounded := k.inner.Adapt(s)
-	sizes := kernel.NewHyperparameter("log_changes", nil, 1e6, slices.Repeat([]float64{1e-3}, k.after.Cols)...)
+	sizes := kernel.NewHyperparameter("log_changes", nil, 1e6, slices.Repeat([]float64{0.1}, k.after.Cols)...)
 	return changing{inner, k.after, sizes.Variable}, append(bounded, sizes)
 }
 

@@ -1,0 +1,12 @@
+summary: The cart-pole, with a model that learns at every step
+env: {name: cartpole}
+horizon: 40
+cost:
+  - kind: saturating
+    of: &tip [x + 0.5*sin(theta), -0.5*cos(theta)]
+    target: &top [0, 0.5]
+    width: 0.25
+success: {of: *tip, target: *top, within: 0.06, seconds: 1, rate: 0.9}
+model: {kind: recursive}
+policy: {kind: rbf, basis: 10}
+trials: 10
