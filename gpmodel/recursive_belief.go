@@ -60,22 +60,39 @@ func (b *RecursiveBelief) Joint(x autodiff.Expr) gauss.Gaussian {
 	return gauss.Gaussian{Mean: mean.T(), Cov: cov.Symmetric()}
 }
 
-// Predict is Joint for numbers.
-func (b *RecursiveBelief) Predict(points mat.Matrix) (mean []float64, cov *mat.SymDense, err error) {
-	if points == nil {
-		return nil, nil, errors.New("gpmodel: there are no points to predict at")
-	}
-	if err := checkFinite(points, Data{}.inputName); err != nil {
-		return nil, nil, err
-	}
-	values, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
-		joint := b.Joint(g.Const(autodiff.FromMatrix(points)))
-		return []autodiff.Expr{joint.Mean, joint.Cov}
+// Predict returns the function's mean and variance at each row of x.
+func (b *RecursiveBelief) Predict(x mat.Matrix) (mean, variance []float64, err error) {
+	means, variances, err := evaluateAt(x, b.At)
+	return means.Data, variances.Data, err
+}
+
+// PredictJoint is Joint for numbers.
+func (b *RecursiveBelief) PredictJoint(x mat.Matrix) (mean []float64, cov *mat.SymDense, err error) {
+	means, covs, err := evaluateAt(x, func(x autodiff.Expr) (mean, cov autodiff.Expr) {
+		joint := b.Joint(x)
+		return joint.Mean, joint.Cov
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	return values[0].Data, mat.NewSymDense(values[1].Rows, values[1].Data), nil
+	return means.Data, mat.NewSymDense(covs.Rows, covs.Data), nil
+}
+
+func evaluateAt(x mat.Matrix, moments gauss.NoisyFunc) (first, second autodiff.Value, err error) {
+	if x == nil {
+		return first, second, errors.New("gpmodel: there are no points to predict at")
+	}
+	if err := checkFinite(x, Data{}.inputName); err != nil {
+		return first, second, err
+	}
+	values, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
+		first, second := moments(g.Const(autodiff.FromMatrix(x)))
+		return []autodiff.Expr{first, second}
+	})
+	if err != nil {
+		return first, second, err
+	}
+	return values[0], values[1], nil
 }
 
 // ErrWiderThanPrior says that a belief has no [Posterior], whose variance is the prior's less a square.

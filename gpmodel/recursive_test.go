@@ -3,6 +3,7 @@ package gpmodel_test
 import (
 	"errors"
 	"fmt"
+	"log"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -214,4 +215,24 @@ func TestRecursiveObserveAllocatesNothing(t *testing.T) {
 	if allocations := testing.AllocsPerRun(10, func() { surely(0, f.Observe(x, 1)) }); allocations != 0 {
 		t.Errorf("an observation allocates %v times", allocations)
 	}
+}
+
+func ExampleRecursiveFilter() {
+	gp := gpmodel.RecursiveGP{Kernel: kernel.NewSE(1, 1), Basis: gpmodel.Grid(0, 3, 10)}
+	filter, err := gpmodel.NewRecursiveFilter(gp, 1e-4)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, x := range gpmodel.Grid(0, 3, 50).Data {
+		if err := filter.Observe([]float64{x}, math.Sin(x)); err != nil {
+			log.Fatal(err)
+		}
+	}
+	belief, err := filter.Belief()
+	if err != nil {
+		log.Fatal(err)
+	}
+	mean, variance, err := belief.Predict(mat.NewDense(2, 1, []float64{math.Pi / 2, 10}))
+	fmt.Printf("%.2f %.2f %v\n", mean[0], variance, err)
+	// Output: 1.00 [0.00 1.00] <nil>
 }

@@ -80,7 +80,7 @@ type jointCase struct {
 }
 
 func (c jointCase) check(t *testing.T, e ekf.Estimate, name string, points [][]float64) {
-	mean, cov, err := must(gpmodel.BeliefOf(e, name)).Predict(dense(points))
+	mean, cov, err := must(gpmodel.BeliefOf(e, name)).PredictJoint(dense(points))
 	succeed(t, err)
 	reference.Near(t, "posterior mean", mean, c.Mean, tolerance)
 	reference.Near(t, "posterior covariance", entries(cov), reference.Flat(c.Cov), tolerance)

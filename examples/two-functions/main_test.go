@@ -1,0 +1,21 @@
+package main
+
+import (
+	"log"
+	"os"
+	"path/filepath"
+)
+
+func Example() {
+	folder, err := os.MkdirTemp("", "two-functions")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	if err := run(filepath.Join(folder, "plot.png")); err != nil {
+		log.Panic(err)
+	}
+	// Output:
+	// RMSE of a where there are data: 0.003
+	// RMSE of b where there are data: 0.010
+}
