@@ -3,6 +3,7 @@ package rollout
 import (
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/rollout/gauss"
+	"gonum.org/v1/gonum/mat"
 )
 
 // Transition takes the extended state to the next state, in two parts.
@@ -16,18 +17,22 @@ type Transition struct {
 // Differences returns the transition that adds a predicted change to each signal.
 // The model maps [State.ModelInputs] to those changes.
 func (s State) Differences(model gauss.Map) Transition {
-	changes := autodiff.Zeros(s.extended()+s.signals(), s.signals())
+	changes := mat.NewDense(s.Dim()+s.signals(), s.signals(), nil)
 	for i := range s.signals() {
-		changes.Dense().Set(s.extended()+i, i, 1)
+		changes.Set(s.Dim()+i, i, 1)
 	}
 	return s.Linear(model, changes)
 }
 
-// Linear returns the transition in which the signals change by a matrix product: the extended state
+// Linear returns the transition in which the signals change by a matrix product: the state
 // followed by the model's outputs, times changes.
-func (s State) Linear(model gauss.Map, changes autodiff.Value) Transition {
+func (s State) Linear(model gauss.Map, changes mat.Matrix) Transition {
 	update := gauss.Lazy(func(g *autodiff.Graph) gauss.Map {
-		change, eye := g.Const(changes), g.Eye(changes.Rows)
+		outputs, _ := changes.Dims()
+		outputs -= s.Dim()
+		eye := g.Eye(s.extended() + outputs)
+		read := append(gauss.Span(0, s.Dim()), gauss.Span(s.extended(), s.extended()+outputs)...)
+		change := eye.Take(autodiff.Cols, read...).MatMul(g.Const(autodiff.FromMatrix(changes)))
 		next := []autodiff.Expr{eye.Slice(autodiff.Cols, 0, s.signals()).Add(change)}
 		if s.History > 0 {
 			next = append(next, change)

@@ -8,7 +8,6 @@ import (
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments/learn"
-	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/gpmodel/kernel"
 	"github.com/gopilco/pilco/rollout"
 )
@@ -63,21 +62,22 @@ type Lesson struct {
 	// Prediction is of the new policy, which acts in the next trial.
 	Prediction learn.Prediction `json:"prediction"`
 	Model      Model            `json:"model"`
+	Review     learn.Review     `json:"review"`
 }
 
 // Model describes a fitted model. Only model.json holds the basis and the weights.
 type Model struct {
-	Inputs  []string    `json:"inputs"`
-	Outputs []Output    `json:"outputs"`
-	Basis   [][]float64 `json:"basis,omitempty"`
+	Inputs  []string `json:"inputs"`
+	Outputs []Output `json:"outputs"`
 }
 
-// Output is the Gaussian process of one signal's change.
+// Output is the Gaussian process of one signal's change, less the part that the declaration implies.
 type Output struct {
 	Name     string  `json:"name"`
 	NoiseStd float64 `json:"noise_std"`
 	// Kernel holds the logarithms of the kernel's hyperparameters.
 	Kernel  []Hyperparameter `json:"kernel"`
+	Basis   [][]float64      `json:"basis,omitempty"`
 	Weights []float64        `json:"weights,omitempty"`
 }
 
@@ -87,16 +87,18 @@ type Hyperparameter struct {
 	Values []float64 `json:"values"`
 }
 
-func describe(p *gpmodel.Posterior, s rollout.State) Model {
-	m := Model{Inputs: s.Names(s.ModelInputs())}
+func describe(models []learn.Model, s rollout.State) Model {
+	m := Model{Inputs: s.Names(s.ModelInputs()), Outputs: make([]Output, len(s.Spec.Signals))}
 	ones := slices.Repeat([]float64{1}, len(m.Inputs))
-	for i, o := range p.Prior.Outputs {
-		output := Output{Name: s.Spec.Signals[i].Name, NoiseStd: math.Sqrt(o.NoiseVariance())}
-		_, hyperparameters := o.Kernel.Adapt(kernel.Scales{Center: ones, Spread: ones, Output: 1}) // it keeps what is set
-		for _, h := range hyperparameters {
-			output.Kernel = append(output.Kernel, Hyperparameter{h.Name, h.Data})
+	for _, model := range models {
+		for k, i := range model.Signals {
+			o := model.Posterior.Prior.Outputs[k]
+			m.Outputs[i] = Output{Name: s.Spec.Signals[i].Name, NoiseStd: math.Sqrt(o.NoiseVariance())}
+			_, hyperparameters := o.Kernel.Adapt(kernel.Scales{Center: ones, Spread: ones, Output: 1}) // it keeps what is set
+			for _, h := range hyperparameters {
+				m.Outputs[i].Kernel = append(m.Outputs[i].Kernel, Hyperparameter{h.Name, h.Data})
+			}
 		}
-		m.Outputs = append(m.Outputs, output)
 	}
 	return m
 }
@@ -105,13 +107,14 @@ func rows(v *autodiff.Variable) [][]float64 { return slices.Collect(slices.Chunk
 
 // save stores what was learned from a trial. Its line in trials.jsonl comes last: until then the trial does not count.
 func (f *Folder) save(t learn.Trial, s rollout.State, elapsed float64) error {
-	model := describe(t.Model, s)
-	if err := writeJSON(f.trialPath(t.Number, ".json"), Lesson{*t.Checkpoint, t.Prediction, model}); err != nil {
+	model := describe(t.Models, s)
+	if err := writeJSON(f.trialPath(t.Number, ".json"), Lesson{*t.Checkpoint, t.Prediction, model, t.Review}); err != nil {
 		return err
 	}
-	model.Basis = rows(t.Model.Basis)
-	for i, weights := range rows(t.Model.Weights) {
-		model.Outputs[i].Weights = weights
+	for _, part := range t.Models {
+		for k, i := range part.Signals {
+			model.Outputs[i].Basis, model.Outputs[i].Weights = rows(part.Posterior.Basis), rows(part.Posterior.Weights)[k]
+		}
 	}
 	if err := writeJSON(f.path(modelFile), model); err != nil {
 		return err

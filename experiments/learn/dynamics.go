@@ -5,65 +5,40 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/rollout"
-	"gonum.org/v1/gonum/floats"
+	"github.com/gopilco/pilco/rollout/gauss"
+	"gonum.org/v1/gonum/mat"
 )
 
-// Sample is one step of an episode, as the model and the policy see it.
-type Sample struct {
-	State    []float64 // as laid out by rollout.State
-	Features []float64 // what the policy read
-	Input    []float64 // what the model reads
-	Change   []float64 // of each signal, with angles unwrapped
-}
-
-// observer turns steps into samples, by the same formulas as the stored controller.
-type observer struct {
-	state        rollout.State
-	seen, action *autodiff.Variable // seen holds a reading and the memory
-	program      *autodiff.Program
-}
-
-func newObserver(s rollout.State) (o *observer, err error) {
-	o = &observer{
-		state:  s,
-		seen:   autodiff.NewVariable("reading", autodiff.Zeros(1, len(s.Spec.Signals)+len(s.Memory()))),
-		action: autodiff.NewVariable("action", autodiff.Zeros(1, len(s.Spec.Actions))),
-	}
-	o.program, err = autodiff.Compile(func(g *autodiff.Graph) []autodiff.Expr {
-		state, action := s.Observe(g.Var(o.seen)), g.Var(o.action)
-		features, _ := s.Features().At(state)
-		input, _ := s.ModelInputs().At(s.Extend(state, action))
-		return []autodiff.Expr{state, features, input, autodiff.Concat(autodiff.Cols, action, s.Remember(state, action))}
-	})
-	return o, err
-}
-
-// sample returns step t of an episode. The steps must be taken in order from 0.
-func (o *observer) sample(e *Episode, t int) Sample {
-	memory := o.seen.Data[copy(o.seen.Data, e.Readings[t]):]
-	if t == 0 {
-		copy(memory, o.state.Memory())
-	}
-	copy(o.action.Data, e.Actions[t])
-	o.program.Run()
-	output := func(i int) []float64 { return slices.Clone(o.program.Outputs[i].Data) }
-	ends := Unwrap(o.state.Spec, e.Readings[t:t+2])
-	s := Sample{output(0), output(1), output(2), floats.SubTo(ends[1], ends[1], ends[0])}
-	copy(memory, output(3)[len(o.action.Data):])
-	return s
-}
-
-// dynamics learns how the signals change.
+// dynamics learns how the signals change, beyond what the declaration implies:
+//
+//   - a signal whose rate v is measured changes by Δt (v + v′)/2, by the trapezoid rule;
+//   - with a history, any other signal changes as it did in the last step.
+//
+// What the trapezoid rule misses is small, so it has a model of its own, which needs few basis points.
 type dynamics struct {
 	*observer
-	model    gpmodel.Model
+	implied  *mat.Dense // from the state and the changes, to the implied part of each change
+	parts    []part
 	features [][]float64 // of every step so far
 
-	posterior  *gpmodel.Posterior
+	models     []Model // nil until the first fit
 	transition rollout.Transition
+}
+
+// part learns some of the signals.
+type part struct {
+	signals []int
+	learner gpmodel.Model
+}
+
+// Model is what has been learned about some of the signals.
+type Model struct {
+	// Signals holds the position of the signal behind each output.
+	Signals []int
+	// Posterior maps [rollout.State.ModelInputs] to the part of their changes that is not implied by the declaration.
+	Posterior *gpmodel.Posterior
 }
 
 func newDynamics(s rollout.State, c Config) (*dynamics, error) {
@@ -71,7 +46,33 @@ func newDynamics(s rollout.State, c Config) (*dynamics, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &dynamics{observer: o, model: c.Model.New(s.Names(s.ModelInputs()), s.Spec.SignalNames(), c.Fit)}, nil
+	n := len(s.Spec.Signals)
+	d := &dynamics{observer: o, implied: mat.NewDense(s.Dim()+n, n, nil)}
+	var direct, integrated []int
+	for i := range n {
+		switch rate := rateOf(s.Spec, i); {
+		case c.Fit.Mean != nil: // the user's physics takes the place of ours
+			direct = append(direct, i)
+		case rate >= 0:
+			d.implied.Set(rate, i, s.Spec.TimeStep)
+			d.implied.Set(s.Dim()+rate, i, s.Spec.TimeStep/2)
+			integrated = append(integrated, i)
+		default:
+			if s.History > 0 {
+				d.implied.Set(n+i, i, 1)
+			}
+			direct = append(direct, i)
+		}
+	}
+	for _, signals := range [][]int{direct, integrated} {
+		if settings := c.Fit; len(signals) > 0 {
+			if settings.Mean == nil {
+				settings.Mean = gauss.Constant{Mean: make([]float64, len(signals))}
+			}
+			d.parts = append(d.parts, part{signals, c.Model.New(s.Names(s.ModelInputs()), s.Names(signals), settings)})
+		}
+	}
+	return d, nil
 }
 
 // observe hands the model step t of an episode.
@@ -81,16 +82,44 @@ func (d *dynamics) observe(e *Episode, t int) error {
 		return nil
 	}
 	d.features = append(d.features, s.Features)
-	if err := d.model.Observe(s.Input, s.Change); err != nil {
-		return fmt.Errorf("step %d: %w", t+1, err)
+	known := mat.NewVecDense(len(s.State)+len(s.Change), slices.Concat(s.State, s.Change))
+	for _, part := range d.parts {
+		var targets []float64
+		for _, i := range part.signals {
+			targets = append(targets, s.Change[i]-mat.Dot(known, d.implied.ColView(i)))
+		}
+		if err := part.learner.Observe(s.Input, targets); err != nil {
+			return fmt.Errorf("step %d: %w", t+1, err)
+		}
 	}
 	return nil
 }
 
-// refit brings the posterior and the transition up to date.
-func (d *dynamics) refit(ctx context.Context) (err error) {
-	if d.posterior, err = d.model.Update(ctx); err == nil {
-		d.transition = d.state.Differences(d.posterior)
+// refit brings the posteriors and the transition up to date.
+func (d *dynamics) refit(ctx context.Context) error {
+	var models []Model
+	var stack gauss.Stack
+	var signals []int
+	for _, part := range d.parts {
+		posterior, err := part.learner.Update(ctx)
+		if err != nil {
+			return err
+		}
+		models, stack, signals = append(models, Model{part.signals, posterior}), append(stack, posterior), append(signals, part.signals...)
 	}
-	return err
+	// The changes c solve c = (state, c)·implied + outputs.
+	dim, n := d.state.Dim(), len(signals)
+	given, coupling := mat.NewDense(dim+n, n, nil), mat.NewDense(n, n, nil)
+	given.Copy(d.implied.Slice(0, dim, 0, n))
+	coupling.Scale(-1, d.implied.Slice(dim, dim+n, 0, n))
+	for k, i := range signals {
+		given.Set(dim+k, i, 1)
+		coupling.Set(i, i, coupling.At(i, i)+1)
+	}
+	var changes mat.Dense
+	if err := changes.Solve(coupling.T(), given.T()); err != nil {
+		return fmt.Errorf("the declared rates contradict one another: %w", err)
+	}
+	d.models, d.transition = models, d.state.Linear(stack, changes.T())
+	return nil
 }

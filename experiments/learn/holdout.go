@@ -23,18 +23,19 @@ type Forecast struct {
 // Accuracy sums up forecasts at one distance ahead. Each slice has an entry for each signal.
 type Accuracy struct {
 	// Steps is the distance, and Count the number of forecasts that reach it.
-	Steps, Count int
+	Steps int `json:"steps"`
+	Count int `json:"count"`
 	// Error is the root-mean-square error.
-	Error []float64
+	Error []float64 `json:"error"`
 	// Coverage is the share of readings inside the 95% interval.
-	Coverage []float64
+	Coverage []float64 `json:"coverage"`
 }
 
 // Forecasts predicts up to some steps ahead, with the model as it was last fitted, from at most the given number of
 // evenly spaced readings of an episode. The first is the earliest whose past is known. The model learns nothing,
 // so this is a held-out test if it has not seen the episode. The spread includes the noise of a reading.
 func (l *Learner) Forecasts(ctx context.Context, e *Episode, steps, most int) ([]Forecast, error) {
-	if l.dynamics.posterior == nil {
+	if l.dynamics.models == nil {
 		return nil, errors.New("there is no model yet")
 	}
 	return forecasts(ctx, l.state, l.dynamics.withNoise(), e, steps, most)
@@ -43,8 +44,10 @@ func (l *Learner) Forecasts(ctx context.Context, e *Episode, steps, most int) ([
 // withNoise returns the transition with the noise that the model found in the data, which planning leaves out.
 func (d *dynamics) withNoise() rollout.Transition {
 	var noise gauss.Constant
-	for _, output := range d.posterior.Prior.Outputs {
-		noise.Mean, noise.Variance = append(noise.Mean, 0), append(noise.Variance, output.NoiseVariance())
+	for _, model := range d.models {
+		for _, output := range model.Posterior.Prior.Outputs {
+			noise.Mean, noise.Variance = append(noise.Mean, 0), append(noise.Variance, output.NoiseVariance())
+		}
 	}
 	return rollout.Transition{Predict: gauss.Sum{d.transition.Predict, noise}, Update: d.transition.Update}
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/cost"
 	"github.com/gopilco/pilco/envs"
-	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/policy"
 	"github.com/gopilco/pilco/rollout"
 	"github.com/gopilco/pilco/rollout/gauss"
@@ -47,12 +46,13 @@ type Trial struct {
 	// Interaction is the plant's time used so far, in seconds.
 	Interaction float64
 
-	Model      *gpmodel.Posterior
+	Models     []Model // together they cover each signal once
 	Policy     *policy.Stored
 	Prediction Prediction // of the new policy, by the model
 	Search     SearchSummary
 	// Score is of the new policy on fresh starts. If there is no evaluation, it is of the trial itself.
 	Score      Score
+	Review     Review
 	Checkpoint *Checkpoint
 	Timing     Timing
 }
@@ -191,7 +191,7 @@ func (l *Learner) act(ctx context.Context) (*Episode, error) {
 // next carries out one trial, whose episode comes from measure.
 func (l *Learner) next(ctx context.Context, measure func(context.Context) (*Episode, error)) (Trial, error) {
 	l.trial++
-	t := Trial{Number: l.trial}
+	t, before := Trial{Number: l.trial}, *l.dynamics
 	for _, phase := range []struct {
 		took *time.Duration
 		run  func() error
@@ -207,6 +207,7 @@ func (l *Learner) next(ctx context.Context, measure func(context.Context) (*Epis
 		}
 		*phase.took = time.Since(began)
 	}
+	l.review(ctx, &t, &before)
 	for _, e := range l.episodes {
 		t.Interaction += float64(len(e.Actions)) * l.state.Spec.TimeStep
 	}
@@ -228,7 +229,7 @@ func (l *Learner) improve(ctx context.Context, t *Trial) error {
 		return err
 	}
 	l.last = newCheckpoint(l.trial, best)
-	t.Model, t.Search, t.Checkpoint = l.dynamics.posterior, summary, l.last
+	t.Models, t.Search, t.Checkpoint = l.dynamics.models, summary, l.last
 	if t.Policy, err = l.store(); err != nil {
 		return err
 	}
