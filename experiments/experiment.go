@@ -4,6 +4,8 @@
 // file is an [*Error] that gives the file, the line and the mend. Package folder runs an experiment into a folder.
 package experiments
 
+//go:generate go test -run TestReferenceIsCurrent -update
+
 import (
 	"bytes"
 

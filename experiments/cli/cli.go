@@ -45,7 +45,7 @@ const (
 // Main runs the command in the program's arguments, and exits. An interrupt stops the command cleanly,
 // and a second one at once.
 func Main(r experiments.Registry) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	os.Exit(Run(ctx, r, os.Args[1:], os.Stdout, os.Stderr))
 }

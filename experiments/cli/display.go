@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -39,14 +40,15 @@ func (d *display) hooks() folder.Hooks {
 	return hooks
 }
 
-// Write shows whole lines above the bar.
-func (d *display) Write(lines []byte) (int, error) {
+// Write shows text above the bar, which would draw over a line that has not ended.
+func (d *display) Write(text []byte) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.bars != nil {
-		return d.bars.Write(lines)
+	if d.bars == nil {
+		return d.out.Write(text)
 	}
-	return d.out.Write(lines)
+	_, err := fmt.Fprintf(d.bars, "%s\n", bytes.TrimSuffix(text, []byte("\n")))
+	return len(text), err
 }
 
 func (d *display) progress(p learn.Progress) {

@@ -147,12 +147,14 @@ func (f *Folder) restore(ctx context.Context, l *learn.Learner, k, last int) err
 	for i := range episodes {
 		if episodes[i], err = f.Episode(i + 1); err != nil {
 			return err
+		} else if !episodes[i].Done {
+			return refusef(f.trialPath(i+1, ".csv"), "the trial is cut short, though it was learned from; restore the file from a copy")
 		}
 	}
-	if err := l.Resume(ctx, &lesson.Checkpoint, episodes); err != nil {
-		return fmt.Errorf("%s: %w", f.Dir, err)
+	if err = l.Resume(ctx, &lesson.Checkpoint, episodes); err != nil && ctx.Err() == nil {
+		return &experiments.Error{Place: f.Dir, Err: err}
 	}
-	return nil
+	return err
 }
 
 func (f *Folder) path(name string) string { return filepath.Join(f.Dir, name) }

@@ -45,7 +45,8 @@ func (h Hooks) start(ctx context.Context, e *experiments.Experiment, record func
 
 // Run runs an experiment into a folder, until it is solved or its trials are used up. If the folder already holds
 // a run of the same experiment, that run goes on. A folder that holds anything else, or is in use, is refused.
-// A fault in the experiment or the folder is an [*experiments.Error], and leaves the disk as it was.
+// A fault in the experiment or the folder is an [*experiments.Error]. Once the run has begun, the folder is returned
+// with any error.
 func Run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks) (_ *Folder, err error) {
 	began := time.Now()
 	lock := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))
