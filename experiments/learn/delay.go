@@ -24,25 +24,55 @@ type DelayTest struct {
 // TestDelay tries each delay from 0 to three more than the declared one. It never gives a model a later action than
 // the one chosen at the start of its step: under feedback, that is a function of the reading to be predicted.
 func (l *Learner) TestDelay(ctx context.Context, episodes []*Episode) (DelayTest, error) {
+	test, states := DelayTest{Suggested: l.state.Delay}, make([]rollout.State, l.state.Delay+4)
+	for delay := range states {
+		states[delay] = rollout.State{Spec: l.state.Spec, Delay: delay, History: l.state.History}
+	}
+	rivals, err := CompareStates(ctx, episodes, states, l.state.Delay)
+	if len(rivals) == 0 {
+		return test, err
+	}
+	for _, r := range rivals {
+		test.Errors = append(test.Errors, r.Error)
+	}
+	if best := floats.MinIdx(test.Errors); rivals[best].Clear {
+		test.Suggested = best
+	}
+	return test, nil
+}
+
+// Rival says how well one layout of the state lets a model predict the next step.
+type Rival struct {
+	// Error is the held-out error of one step, as a multiple of that with the declared layout.
+	Error float64
+	// Clear says that it is lower by a margin, and by more than chance.
+	Clear bool
+}
+
+// CompareStates tries layouts of the same signals, of which one is the declared one, on the same steps of some episodes.
+// It returns nothing if there are too few steps to tell.
+func CompareStates(ctx context.Context, episodes []*Episode, states []rollout.State, declared int) (rivals []Rival, _ error) {
 	const (
 		fewestSteps, mostSteps = 30, 3000
 		clearGain              = 0.9 // the error must fall to this share,
 		clearScore             = 3   // and by this many standard errors
 	)
-	declared := l.state.Delay
-	test, longest := DelayTest{Suggested: declared}, declared+3
+	longest := 0
+	for _, s := range states {
+		longest = max(longest, s.Delay+s.History)
+	}
 	var misses []*mat.Dense
-	for delay := 0; delay <= longest; delay++ {
-		// Every delay is tried on the same steps: those whose past is known for the longest.
+	for _, s := range states {
+		// The steps are those whose past is known for the longest layout.
 		var tails []*Episode
 		for _, e := range episodes {
-			if skip := longest - delay; skip < len(e.Actions) {
+			if skip := longest - s.Delay - s.History; skip < len(e.Actions) {
 				tails = append(tails, &Episode{Readings: e.Readings[skip:], Actions: e.Actions[skip:], Midway: true})
 			}
 		}
-		all, err := samplesOf(rollout.State{Spec: l.state.Spec, Delay: delay, History: l.state.History}, tails...)
+		all, err := samplesOf(s, tails...)
 		if err != nil || len(all) < fewestSteps {
-			return test, err
+			return nil, err
 		}
 		var samples []Sample
 		for _, i := range evenly(len(all), mostSteps) {
@@ -50,15 +80,15 @@ func (l *Learner) TestDelay(ctx context.Context, episodes []*Episode) (DelayTest
 		}
 		miss, err := crossValidate(ctx, samples)
 		if err != nil {
-			return test, err
+			return nil, err
 		}
 		misses = append(misses, miss)
 	}
 
-	// Each signal's errors count in units of their mean with the declared delay.
+	// Each signal's errors count in units of their mean with the declared layout.
 	units, _, _ := gpmodel.Spreads(misses[declared])
-	perStep := func(delay int) (sums []float64) {
-		for row := range slices.Chunk(misses[delay].RawMatrix().Data, len(units)) {
+	perStep := func(k int) (sums []float64) {
+		for row := range slices.Chunk(misses[k].RawMatrix().Data, len(units)) {
 			sum := 0.0
 			for i, miss := range row {
 				sum += (miss + math.SmallestNonzeroFloat64) / (units[i] + math.SmallestNonzeroFloat64)
@@ -67,17 +97,14 @@ func (l *Learner) TestDelay(ctx context.Context, episodes []*Episode) (DelayTest
 		}
 		return sums
 	}
-	for delay := range misses {
-		sums := perStep(delay)
-		test.Errors = append(test.Errors, floats.Sum(sums)/float64(len(sums)))
+	for k := range misses {
+		sums, gains := perStep(k), perStep(declared)
+		floats.Sub(gains, sums)
+		miss := stat.Mean(sums, nil)
+		gain, std := stat.MeanStdDev(gains, nil)
+		rivals = append(rivals, Rival{miss, miss < clearGain && gain > clearScore*stat.StdErr(std, float64(len(gains)))})
 	}
-	best := floats.MinIdx(test.Errors)
-	gains := perStep(declared)
-	floats.Sub(gains, perStep(best))
-	if gain, std := stat.MeanStdDev(gains, nil); test.Errors[best] < clearGain && gain > clearScore*stat.StdErr(std, float64(len(gains))) {
-		test.Suggested = best
-	}
-	return test, nil
+	return rivals, nil
 }
 
 // crossValidate returns the size of the error in each change of each sample, by a small model of the other half of them.
