@@ -11,7 +11,7 @@ import (
 )
 
 // ErrSingular says that a measurement has no uncertainty left, so that it cannot be weighed against the estimate.
-var ErrSingular = errors.New("ekf: the innovation covariance is singular to rounding; give the measurement more noise")
+var ErrSingular = errors.New("ekf: the innovation covariance is singular to rounding; give the measurement more noise, or lower any forgetting factor")
 
 // Filter is a running extended Kalman filter. After an error it is as it was.
 type Filter struct {
@@ -166,7 +166,7 @@ func (f *Filter) compile(do stages) (err error) {
 		if do&correcting != 0 {
 			c := s.correct(x, f.inputIn(g), g.Var(f.measured))
 			x, watched = c.belief, append(watched, c.logLikelihood)
-			outputs = append(outputs, c.innovation, c.forecast.cov, c.logLikelihood, c.forecast.noise.Diag(), s.margin(c.forecast))
+			outputs = append(outputs, c.innovation, c.forecast.cov, c.logLikelihood, c.forecast.noise.Diag(), s.margin(before, c.forecast))
 		}
 		if do&stepping != 0 {
 			m := s.motion(x, f.inputIn(g))
@@ -183,10 +183,13 @@ func (f *Filter) compile(do stages) (err error) {
 }
 
 // margin returns how far each pivot of S stands above its rounding error. P comes from the prior by subtraction,
-// so that error is in proportion to the variance which the measurement had under the prior.
-func (s *system) margin(f forecast) expr {
+// so that error is in proportion to the prior's variances, or to the present ones if forgetting inflates them.
+func (s *system) margin(x belief, f forecast) expr {
 	const rounding = 1e-14
 	variances := s.joined(func(b block) expr { return b.start().Cov.Diag() })
+	if s.ForgettingFactor > 1 {
+		variances = variances.Max(x.variances())
+	}
 	scale := variances.MatMul(f.slope.Square().T()).Add(f.cov.Diag())
 	return f.cov.Cholesky().Diag().Square().Sub(scale.Scale(rounding))
 }
@@ -197,11 +200,7 @@ func (s *system) growth(x belief, m motion) expr {
 	if m.slope == nil && s.ForgettingFactor == 1 {
 		return nil
 	}
-	diagonal := make([]int, s.size)
-	for i := range diagonal {
-		diagonal[i] = autodiff.PackedIndex(i, i)
-	}
-	bound := x.cov.Take(autodiff.Cols, diagonal...).Sum().Scale(4 * s.ForgettingFactor)
+	bound := x.variances().Sum().Scale(4 * s.ForgettingFactor)
 	if m.slope == nil {
 		return bound
 	}

@@ -33,6 +33,23 @@ func TestForgettingFactorComesBeforeProcessNoise(t *testing.T) {
 	reference.Near(t, "moments", moments(f.Estimate(), "level"), []float64{2, 1.5*0.5 + 0.1}, 1e-15)
 }
 
+// Only the sum of two numbers is measured, so forgetting inflates their difference until it drowns the sum.
+func TestWindupEndsInAnErrorAndNotInNonsense(t *testing.T) {
+	m := level(ekf.Vector{Mean: []float64{0, 0}, Variance: []float64{1, 2}}, 1)
+	m.ForgettingFactor = 1.5
+	m.Measurement = func(s ekf.State) (mean, noise expr) { return s.Value("level").Sum(), s.Graph().Row(1) }
+	f, variance := must(ekf.New(m)), 3.0
+	for range 200 {
+		innovation, err := f.Update(nil, []float64{1})
+		if errors.Is(err, ekf.ErrSingular) && f.Steps() > 50 {
+			return
+		}
+		reference.Near(t, "innovation variance", innovation.Cov, []float64{variance + 1}, 0.05)
+		variance = 1.5 * variance / (variance + 1)
+	}
+	t.Error("the filter never refused")
+}
+
 func TestSetResetAndRestore(t *testing.T) {
 	l := newLinearSystem()
 	f := must(ekf.New(l.model()))

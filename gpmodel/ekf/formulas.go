@@ -12,6 +12,15 @@ import (
 // belief is a Gaussian over the state as the filter holds it, with its covariance packed, after some time steps.
 type belief struct{ mean, cov, steps expr }
 
+// variances returns the diagonal of the covariance.
+func (x belief) variances() expr {
+	diagonal := make([]int, x.mean.Cols())
+	for i := range diagonal {
+		diagonal[i] = autodiff.PackedIndex(i, i)
+	}
+	return x.cov.Take(autodiff.Cols, diagonal...)
+}
+
 func (s *system) start() belief {
 	return belief{
 		mean:  s.joined(func(b block) expr { return b.start().Mean }),

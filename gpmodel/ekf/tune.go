@@ -17,7 +17,7 @@ import (
 // innovation y − h and log-likelihood in a row, and can be differentiated for any variable that the model reads.
 // The inputs are nil for a model that has none.
 //
-// A gradient keeps two covariances for each step, which is 8·N²·steps bytes. More than 1 GiB is refused.
+// A gradient keeps up to two covariances for each step, which is 8·N²·steps bytes. More than 1 GiB of them is refused.
 func (m Model) Scan(inputs, measured autodiff.Expr) (innovations, logLikelihoods autodiff.Expr) {
 	require(measured != nil, "there are no measurements")
 	s, steps, data := m.in(measured.Graph()), measured.Rows(), []expr{measured.Unstack()}
