@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -19,12 +20,18 @@ func Closest(word string, choices []string) (closest string, ok bool) {
 		if length > utf8.RuneCountInString(choice)+allowed {
 			continue
 		}
-		if edits := levenshtein.ComputeDistance(word, strings.ToLower(choice)); edits <= allowed {
+		edits := levenshtein.ComputeDistance(word, strings.ToLower(choice))
+		if edits == 2 && slices.Equal(letters(word), letters(strings.ToLower(choice))) {
+			edits = 1 // letters out of order are one slip
+		}
+		if edits <= allowed {
 			closest, ok, allowed = choice, true, edits-1
 		}
 	}
 	return closest, ok
 }
+
+func letters(word string) []rune { return slices.Sorted(slices.Values([]rune(word))) }
 
 // Unknown returns an error that offers the closest choice, or else lists them:
 //
