@@ -1,6 +1,9 @@
 package autodiff
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Listing is a function of one argument as plain data, for storing and for printing in other languages.
 // Its first instruction is the argument and its last the result.
@@ -43,25 +46,43 @@ func Freeze(argument Shape, f func(x Expr) Expr) (listing Listing, err error) {
 	return listing, err
 }
 
+// BasicOperations returns the names of the operations that a Listing can hold.
+func BasicOperations() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(rules)), func(name string) bool { return rules[name].expand != nil })
+}
+
+// Limits on a Listing, which bound the time and the memory that one from a file can take.
+const (
+	MaxInstructions = 20_000
+	// MaxTraffic is the most entries that all the instructions together read and write.
+	MaxTraffic = 1 << 23
+)
+
 // Apply returns the listed function of x. It checks every instruction, so the listing may come from a file.
 func (l Listing) Apply(x Expr) Expr {
-	require(len(l) > 0, "the listing is empty")
-	nodes := make([]Expr, len(l))
+	require(len(l) > 0 && len(l) <= MaxInstructions, "the listing has %d instructions, and must have 1 to %d", len(l), MaxInstructions)
+	nodes, traffic := make([]Expr, len(l)), 0
+	touch := func(x Expr) Expr {
+		traffic += x.shape.Size()
+		require(traffic <= MaxTraffic, "the listing reads and writes more than the %d numbers allowed", MaxTraffic)
+		return x
+	}
 	for i, in := range l {
 		switch r := rules[in.Op]; {
 		case in.Op == "input":
 			nodes[i] = x
 		case in.Op == "constant":
+			require(len(in.Data) == shapeOf(in.Shape[:]).Size(), "instruction %d has %d numbers for a %v constant", i, len(in.Data), shapeOf(in.Shape[:]))
 			nodes[i] = x.graph.Const(Value{shapeOf(in.Shape[:]), in.Data})
 		default:
 			require(r != nil && r.expand == nil, "instruction %d has the unknown operation %q", i, in.Op)
 			require(r.attrs == variadic || r.attrs == len(in.Attr), "instruction %d has %d attributes for %s", i, len(in.Attr), in.Op)
 			nodes[i] = r.with(in.Attr...).apply(mapped(in.Args, func(k int) Expr {
 				require(k >= 0 && k < i, "instruction %d refers to instruction %d", i, k)
-				return nodes[k]
+				return touch(nodes[k])
 			})...)
 		}
-		require(nodes[i].shape == shapeOf(in.Shape[:]), "instruction %d gives a %v value, not %v", i, nodes[i].shape, shapeOf(in.Shape[:]))
+		require(touch(nodes[i]).shape == shapeOf(in.Shape[:]), "instruction %d gives a %v value, not %v", i, nodes[i].shape, shapeOf(in.Shape[:]))
 	}
 	return nodes[len(l)-1]
 }

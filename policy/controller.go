@@ -1,8 +1,11 @@
 package policy
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"slices"
@@ -13,6 +16,13 @@ import (
 
 // Format is the version of policy.json that this package writes and reads.
 const Format = 1
+
+// Limits on a policy.json file.
+const (
+	maxBytes     = 16 << 20
+	maxSpecBytes = 256 << 10
+	maxNames     = 500
+)
 
 // Stored is a finished policy as plain data: the content of policy.json.
 type Stored struct {
@@ -37,18 +47,62 @@ func Store(spec envs.Spec, memory []float64, step func(x autodiff.Expr) autodiff
 
 // Read reads a policy.json file, and checks that it can be run.
 func Read(path string) (*Stored, error) {
-	text, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	var s Stored
-	if err = json.Unmarshal(text, &s); err == nil {
-		_, err = s.Controller()
+	text, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	if err = errors.Join(err, file.Close()); err != nil {
+		return nil, err
 	}
+	s, err := parse(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a usable policy: %w", path, err)
+		return nil, fmt.Errorf("%s is not a usable policy: %.1000v", path, err) // the cause may quote the file
 	}
-	return &s, nil
+	return s, nil
+}
+
+func parse(text []byte) (s *Stored, err error) {
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("it is larger than the %d MiB allowed", maxBytes>>20)
+	}
+	// The lists are measured first, since two bytes of text can make an entry of a hundred.
+	var sizes struct {
+		Spec declaration
+		Step instructions
+	}
+	s = new(Stored)
+	for _, into := range []any{&sizes, s} {
+		if err := json.Unmarshal(text, into); err != nil {
+			return nil, err
+		}
+	}
+	if n := len(s.Spec.Signals) + len(s.Spec.Actions); n > maxNames {
+		return nil, fmt.Errorf("it has %d signals and actions, more than the %d allowed", n, maxNames)
+	}
+	_, err = s.Controller()
+	return s, err
+}
+
+// These keep nothing of their JSON, and refuse too much of it.
+type (
+	declaration  struct{}
+	instructions struct{}
+)
+
+func (*declaration) UnmarshalJSON(text []byte) error {
+	if len(text) > maxSpecBytes {
+		return fmt.Errorf("its spec is larger than the %d KiB allowed", maxSpecBytes>>10)
+	}
+	return nil
+}
+
+func (*instructions) UnmarshalJSON(text []byte) error {
+	var all []struct{}
+	if err := json.Unmarshal(text, &all); err != nil || len(all) > autodiff.MaxInstructions {
+		return cmp.Or(err, fmt.Errorf("its step has more than the %d instructions allowed", autodiff.MaxInstructions))
+	}
+	return nil
 }
 
 // Load returns the controller in a policy.json file.
@@ -65,6 +119,7 @@ type Controller struct {
 	stored  *Stored
 	input   *autodiff.Variable
 	program *autodiff.Program
+	action  []float64
 }
 
 // Controller compiles the policy, and returns it ready for a first reading.
@@ -76,6 +131,7 @@ func (s *Stored) Controller() (*Controller, error) {
 		return nil, err
 	}
 	c := &Controller{stored: s, input: autodiff.NewVariable("reading", autodiff.Zeros(1, len(s.Spec.Signals)+len(s.Memory)))}
+	c.action = make([]float64, len(s.Spec.Actions))
 	var err error
 	c.program, err = autodiff.Compile(func(g *autodiff.Graph) []autodiff.Expr {
 		y := s.Step.Apply(g.Var(c.input))
@@ -111,5 +167,8 @@ func (c *Controller) Act(reading []float64) ([]float64, error) {
 		return nil, fmt.Errorf("the policy has no finite action for the reading %v: %w", reading, c.program.Trace())
 	}
 	copy(c.input.Data[len(reading):], result[len(spec.Actions):])
-	return result[:len(spec.Actions)], nil
+	for i, limits := range spec.Actions {
+		c.action[i] = min(max(result[i], limits.Lower), limits.Upper)
+	}
+	return c.action, nil
 }
