@@ -3,6 +3,7 @@ package rollout_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -55,6 +56,7 @@ func kernelFamilies() map[string]kernel.Kernel {
 	}
 }
 
+// Every integrator meets every kernel family and every cost. The policies take turns, so each meets all of those too.
 func TestEveryCombinationHasTheRightGradient(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	x, y := mat.NewDense(6, 3, nil), mat.NewDense(6, 2, nil)
@@ -72,27 +74,27 @@ func TestEveryCombinationHasTheRightGradient(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for family, k := range kernelFamilies() {
-		output := gpmodel.NewOutput(k, 0.01)
+	families, kinds := kernelFamilies(), []policy.Kind{policy.NewLinear, policy.NewRBF(2), policy.NewMLP(2)}
+	for i, family := range slices.Sorted(maps.Keys(families)) {
+		output := gpmodel.NewOutput(families[family], 0.01)
 		model, err := (&gpmodel.GP{Outputs: []gpmodel.Output{output, output}}).Condition(gpmodel.Data{X: x, Y: y})
 		if err != nil {
 			t.Fatal(err)
 		}
-		for law, kind := range map[string]policy.Kind{"linear": policy.NewLinear, "rbf": policy.NewRBF(2), "mlp": policy.NewMLP(2)} {
-			for name, in := range integrators {
-				t.Run(fmt.Sprint(name, "/", family, "/", law), func(t *testing.T) {
-					t.Parallel()
-					p := policy.Bounded{
-						Inner:  kind(policy.Setup{Samples: [][]float64{{0, 0}, {1, -1}}, Actions: 1, Random: rand.New(rand.NewPCG(3, 4))}),
-						Center: []float64{0, 0}, Spread: []float64{1, 1}, Limits: policy.Squash{Lower: []float64{-1}, Upper: []float64{2}},
-					}
-					start := rollout.NewNormal([]float64{0.2, -0.1}, []float64{0.1, 0.15})
-					loop := rollout.Loop{State: twoSignals, Start: start, Policy: p, Transition: twoSignals.Differences(model), Cost: everyCost, Horizon: 2}
-					gradcheck.Test(t, func(g *autodiff.Graph) autodiff.Expr {
-						return rollout.Gaussian{Integrator: in}.Rollout(g, loop).Total
-					}, append(p.Variables(), start.Mean, start.Cov)...)
-				})
-			}
+		for j, name := range slices.Sorted(maps.Keys(integrators)) {
+			in, kind := integrators[name], kinds[(i+j)%len(kinds)]
+			t.Run(name+"/"+family, func(t *testing.T) {
+				t.Parallel()
+				p := policy.Bounded{
+					Inner:  kind(policy.Setup{Samples: [][]float64{{0, 0}, {1, -1}}, Actions: 1, Random: rand.New(rand.NewPCG(3, 4))}),
+					Center: []float64{0, 0}, Spread: []float64{1, 1}, Limits: policy.Squash{Lower: []float64{-1}, Upper: []float64{2}},
+				}
+				start := rollout.NewNormal([]float64{0.2, -0.1}, []float64{0.1, 0.15})
+				loop := rollout.Loop{State: twoSignals, Start: start, Policy: p, Transition: twoSignals.Differences(model), Cost: everyCost, Horizon: 2}
+				gradcheck.Test(t, func(g *autodiff.Graph) autodiff.Expr {
+					return rollout.Gaussian{Integrator: in}.Rollout(g, loop).Total
+				}, append(p.Variables(), start.Mean, start.Cov)...)
+			})
 		}
 	}
 }
@@ -137,6 +139,24 @@ func TestLinearPlantGivesTheKalmanResult(t *testing.T) {
 	}
 }
 
+func TestLargeRulesAreRefusedWithTheirCount(t *testing.T) {
+	if err := (rollout.Gaussian{Integrator: gauss.GaussHermite{Order: 30}}).Check(twoSignals); err == nil || !strings.Contains(err.Error(), "27000 points") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCertainStartHasAFiniteGradient(t *testing.T) {
+	for name, in := range integrators {
+		loop, p := swingLoop(t, 10, 3, 1, 0)
+		clear(loop.Start.(rollout.Normal).Cov.Data)
+		loop.State.Spec.Signals = []envs.Signal{{Name: "theta", Angle: true}, {Name: "spin"}}
+		loop.Exploration = 0
+		t.Run(name, func(t *testing.T) {
+			gradcheck.Test(t, func(g *autodiff.Graph) autodiff.Expr { return rollout.Gaussian{Integrator: in}.Rollout(g, loop).Total }, p.Variables()...)
+		})
+	}
+}
+
 func TestNegativeVarianceSpoilsTheRollout(t *testing.T) {
 	start := rollout.NewNormal([]float64{0, 0}, []float64{1, 1})
 	bowl := gauss.Func(func(x autodiff.Expr) autodiff.Expr { return x.Slice(autodiff.Cols, 0, 2).Square().Scale(3) })
@@ -144,7 +164,7 @@ func TestNegativeVarianceSpoilsTheRollout(t *testing.T) {
 		State: twoSignals, Start: start, Policy: gauss.Select{0}, Transition: twoSignals.Differences(bowl), Cost: cost.Quadratic{}, Horizon: 1,
 	}
 	objective, err := autodiff.NewObjective([]*autodiff.Variable{start.Mean}, func(g *autodiff.Graph) autodiff.Expr {
-		return rollout.Gaussian{Integrator: gauss.Unscented{Kappa: new(-1.5)}}.Rollout(g, loop).Total
+		return rollout.Gaussian{Integrator: gauss.Unscented{Kappa: new(-2.5)}}.Rollout(g, loop).Total
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -84,19 +84,10 @@ func (x Gaussian) Forecast(f Map, steps int, actions, noiseVariance autodiff.Exp
 		if noiseVariance != nil {
 			y.Cov = y.Cov.Add(noiseVariance.Diagonal())
 		}
-		y = Gaussian{y.Mean, y.Cov.Symmetric()}.CheckedAfter(in)
+		y.Cov = y.Guard(y.Cov.Symmetric(), in)
 		return []autodiff.Expr{y.Mean, y.Cov}, []autodiff.Expr{y.Mean, y.Cov}
 	})
 	return Gaussian{path[0], path[1]}
-}
-
-// CheckedAfter is [Gaussian.Checked] for the result of an integrator. It spares the default one, whose closed forms
-// and positive weights cannot make a covariance indefinite.
-func (x Gaussian) CheckedAfter(in Integrator) Gaussian {
-	if e, exact := in.(Exact); in == nil || exact && e.Fallback == nil {
-		return x
-	}
-	return x.Checked()
 }
 
 // IsAffine reports whether f is put together from [Affine], [Select] and [Constant] maps alone.

@@ -43,8 +43,7 @@ func (n Normal) Through(f Map, in Integrator) (Prediction, error) {
 }
 
 func (x Gaussian) prediction(y Moments, in Integrator) []autodiff.Expr {
-	y.Gaussian = y.CheckedAfter(in)
-	return []autodiff.Expr{y.Mean, y.Cov, x.Cov.MatMul(y.Slope)}
+	return []autodiff.Expr{y.Mean, y.Guard(y.Cov, in), x.Cov.MatMul(y.Slope)}
 }
 
 func newPrediction(values []autodiff.Value) Prediction {
@@ -162,7 +161,7 @@ func (n Normal) evaluate(build func(x Gaussian) []autodiff.Expr) ([]autodiff.Val
 	mean, cov := autodiff.NewVariable("mean", autodiff.Row(n.Mean...)), autodiff.NewVariable("covariance", autodiff.FromMatrix(n.Cov))
 	program, err := autodiff.Compile(func(g *autodiff.Graph) []autodiff.Expr {
 		x := Gaussian{g.Var(mean), g.Var(cov)}
-		return append(build(x), x.Checked().Mean)
+		return append(build(x), x.Mean.Mul(x.semidefinite()))
 	})
 	if err != nil {
 		return nil, err

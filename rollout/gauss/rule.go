@@ -88,28 +88,3 @@ func requirePoints(what string, points float64, dim int) {
 			what, points, dim, most)
 	}
 }
-
-// Checked returns x, or NaN throughout if its covariance is clearly not positive semidefinite. An optimiser then
-// rejects the step, and [autodiff.Program.Trace] gives the reason.
-func (x Gaussian) Checked() Gaussian {
-	defer x.Graph().Within("the check that a covariance is positive semidefinite")()
-	pass := allPositive(x.Cov.Add(x.slack().Diagonal()).Cholesky().Diag())
-	return Gaussian{x.Mean.Mul(pass), x.Cov.Mul(pass)}
-}
-
-// covUnlessNegative returns the covariance, or NaN if a variance is clearly negative.
-func (x Gaussian) covUnlessNegative() autodiff.Expr {
-	defer x.Graph().Within("the check for a negative variance, which a rule with positive weights cannot give")()
-	return x.Cov.Mul(allPositive(x.Cov.Diag().Add(x.slack())))
-}
-
-// slack is how far rounding may have lowered each variance.
-func (x Gaussian) slack() autodiff.Expr {
-	return x.Cov.Diag().Abs().Scale(1e-6).Add(x.Mean.Square().Scale(1e-14)).Shift(1e-100)
-}
-
-// allPositive returns 1 if every entry is positive, and otherwise 0/0. It has no gradient.
-func allPositive(x autodiff.Expr) autodiff.Expr {
-	all := x.Positive().Sum().Shift(0.5 - float64(x.Shape().Size())).Positive()
-	return all.Div(all)
-}

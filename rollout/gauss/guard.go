@@ -1,0 +1,52 @@
+package gauss
+
+import "github.com/gopilco/pilco/autodiff"
+
+// Guard returns value, or NaN if an integrator has made x's covariance clearly indefinite. An optimiser then rejects
+// the step, and [autodiff.Program.Trace] gives the reason. It costs nothing for an integrator that cannot do so.
+func (x Gaussian) Guard(value autodiff.Expr, in Integrator) autodiff.Expr {
+	if keepsDefinite(in) {
+		return value
+	}
+	return value.Mul(x.semidefinite())
+}
+
+// keepsDefinite reports whether an integrator is known to give positive semidefinite covariances in any dimension.
+func keepsDefinite(in Integrator) bool {
+	switch in := in.(type) {
+	case nil, Auto, GaussHermite, MonteCarlo:
+		return true
+	case Exact:
+		return keepsDefinite(in.Fallback)
+	case Taylor:
+		return in.Order < 2
+	case Cubature:
+		return in.Degree < 5
+	case Unscented:
+		return in.Kappa == nil && in.Beta >= 0 && (in.Alpha == 0 || in.Alpha == 1)
+	}
+	return false
+}
+
+// semidefinite returns 1, or NaN if the covariance is clearly not positive semidefinite.
+func (x Gaussian) semidefinite() autodiff.Expr {
+	defer x.Graph().Within("the check that a covariance is positive semidefinite")()
+	return allPositive(x.Cov.Add(x.slack().Diagonal()).Cholesky().Diag())
+}
+
+// covUnlessNegative returns the covariance, or NaN if a variance is clearly negative.
+func (x Gaussian) covUnlessNegative() autodiff.Expr {
+	defer x.Graph().Within("the check for a negative variance, which a rule with positive weights cannot give")()
+	return x.Cov.Mul(allPositive(x.Cov.Diag().Add(x.slack())))
+}
+
+// slack is how far rounding may have lowered each variance.
+func (x Gaussian) slack() autodiff.Expr {
+	return x.Cov.Diag().Abs().Scale(1e-6).Add(x.Mean.Square().Scale(1e-14)).Shift(1e-100)
+}
+
+// allPositive returns 1 if every entry is positive, and otherwise 0/0. It has no gradient.
+func allPositive(x autodiff.Expr) autodiff.Expr {
+	all := x.Positive().Sum().Shift(0.5 - float64(x.Shape().Size())).Positive()
+	return all.Div(all)
+}
