@@ -24,6 +24,9 @@ type Setup struct {
 	Samples [][]float64
 	Actions int
 	Random  *rand.Rand
+	// Noisy says that the search will step along noisy gradients, with no line search. A small step in any one variable
+	// should then change the actions little.
+	Noisy bool
 }
 
 // Kind makes an untrained policy. It reads standardised features, and its outputs reach the limits at ±π/2.

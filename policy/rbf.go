@@ -1,21 +1,27 @@
 package policy
 
 import (
+	"cmp"
+
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/rollout/gauss"
 )
 
 // RBF is a network of Gaussian bumps that passes close to a target at each centre:
 //
-//	v(x) = k(x, Z) (k(Z, Z) + 10⁻⁴ I)⁻¹ targets
+//	v(x) = k(x, Z) (k(Z, Z) + Ridge·I)⁻¹ targets
 //
 // Learning the targets in place of the weights keeps the problem well conditioned, and
-// the 10⁻⁴ keeps it defined when two centres meet.
+// the ridge keeps it defined when two centres meet.
 type RBF struct {
 	Centers         *autodiff.Variable // Z, one row for each basis function
 	Targets         *autodiff.Variable // a row for each centre, and a column for each action
 	LogLengthscales *autodiff.Variable // one row for each action
+	Ridge           float64            // zero means 10⁻⁴
 }
+
+// noisyRidge is the ridge for a noisy search. Noise in the targets of close centres is magnified by up to 1/(2√Ridge).
+const noisyRidge = 0.03
 
 // NewRBF returns the Kind of RBF policy with the given number of basis functions.
 // It starts with its centres near random samples, and small random targets.
@@ -28,11 +34,15 @@ func NewRBF(basis int) Kind {
 				centers.Data[i*features+j] += x
 			}
 		}
-		return RBF{
+		p := RBF{
 			Centers:         centers,
 			Targets:         randomVariable("targets", basis, s.Actions, 0.1, s.Random),
 			LogLengthscales: autodiff.NewVariable("log_lengthscales", autodiff.Zeros(s.Actions, features)),
 		}
+		if s.Noisy {
+			p.Ridge = noisyRidge
+		}
+		return p
 	}
 }
 
@@ -52,7 +62,7 @@ func (p RBF) Moments(x gauss.Gaussian, parts gauss.Integrator) gauss.Moments {
 func (p RBF) in(g *autodiff.Graph) gauss.Expansion {
 	centers, lengthscales := g.Var(p.Centers), g.Var(p.LogLengthscales).Exp().Unstack()
 	logVariance := g.Fill(autodiff.Shape{Batch: p.Targets.Cols, Rows: 1, Cols: 1}, 0)
-	gram := gauss.SquaredExponential(centers, centers, lengthscales, logVariance).Add(g.Eye(centers.Rows()).Scale(1e-4))
+	gram := gauss.SquaredExponential(centers, centers, lengthscales, logVariance).Add(g.Eye(centers.Rows()).Scale(cmp.Or(p.Ridge, 1e-4)))
 	weights := gram.Solve(g.Var(p.Targets).T().Unstack().T()).T()
 	return gauss.Expansion{Centers: centers, Lengthscales: lengthscales, LogVariance: logVariance, Weights: weights}
 }

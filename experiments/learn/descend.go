@@ -51,7 +51,7 @@ func (l *Learner) descend(ctx context.Context, loop rollout.Loop, p policy.Polic
 }
 
 // adamStep suits a policy of standardised features, whose variables are all of order 1.
-const adamStep = 0.05
+const adamStep = 0.1
 
 // commonCost returns the objective's mean at x over a few draws, or +Inf if that is not finite. They are the same draws
 // for every search of a trial, and none that it descended on, so the costs of its policies can be compared.

@@ -94,6 +94,7 @@ func (l *Learner) prepare() (err error) {
 	if _, ok := l.env.(envs.Simulator); ok && c.Episodes == 0 {
 		c.Episodes = DefaultEpisodes
 	}
+	c.Policy = suited(*c, spec)
 	if l.cost, err = cost.New(costSignals(spec), c.Cost...); err != nil {
 		return &SettingError{"Cost", err}
 	}

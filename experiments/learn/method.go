@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/envs"
+	"github.com/gopilco/pilco/policy"
 	"github.com/gopilco/pilco/rollout"
 	"github.com/gopilco/pilco/rollout/gauss"
 )
@@ -20,6 +22,19 @@ func (l *Learner) method() rollout.Method {
 		return rollout.Particles{}
 	}
 	return rollout.Gaussian{}
+}
+
+// suited returns the kind of policy, told whether its search will be noisy. That goes by the configuration and the
+// declaration alone, so that a checkpoint stands for the same policy whatever is seen later.
+func suited(c Config, spec envs.Spec) policy.Kind {
+	_, noisy := c.Rollout.(rollout.Particles)
+	for _, signal := range spec.Signals {
+		noisy = noisy || c.Rollout == nil && signal.Angle && signal.Start != nil && signal.Start.Std > wideAngle
+	}
+	return func(s policy.Setup) policy.Policy {
+		s.Noisy = noisy
+		return c.Policy(s)
+	}
 }
 
 // rollout builds the prediction of a loop. If it has random draws, they come from random.
