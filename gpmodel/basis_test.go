@@ -164,7 +164,7 @@ func TestKindsRefuse(t *testing.T) {
 	for want, kind := range map[string]gpmodel.Kind{
 		"basis is -1":       gpmodel.Auto{Basis: -1},
 		"subset is 5000":    gpmodel.Auto{Subset: 5000},
-		"basis is 501":      gpmodel.Sparse{Basis: 501},
+		"basis is 2001":     gpmodel.Sparse{Basis: 2001},
 		"evaluations is -2": gpmodel.Sparse{Evaluations: -2},
 		"memory is 10":      gpmodel.Recursive{Memory: 10},
 		"at most 2000 rows": gpmodel.Exact{},

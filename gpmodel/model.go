@@ -107,8 +107,7 @@ type Sparse struct {
 
 // Check reports a setting that is out of range.
 func (k Sparse) Check() error {
-	const mostBasis = 500 // the optimiser holds a matrix of the square of their coordinates
-	return cmp.Or(checkCount("basis", k.Basis, mostBasis), Auto{k.Basis, k.Subset}.Check(), checkCount("evaluations", k.Evaluations, 100_000))
+	return cmp.Or(Auto{k.Basis, k.Subset}.Check(), checkCount("evaluations", k.Evaluations, 100_000))
 }
 
 // New implements Kind.

@@ -77,6 +77,11 @@ func (f FITC) Optimize(ctx context.Context, d Data, evaluations int) error {
 	if err != nil {
 		return err
 	}
+	const mostCoordinates = 5000 // the optimiser holds a matrix of their number squared
+	if f.Basis.Size() > mostCoordinates {
+		return fmt.Errorf("gpmodel: cannot move %d inducing points of %d inputs, which is more than %d coordinates; use at most %d",
+			f.Basis.Rows, f.Basis.Cols, mostCoordinates, mostCoordinates/f.Basis.Cols)
+	}
 	// The points move in units of the inputs' spreads.
 	_, spreads, _ := Spreads(d.X)
 	shift := autodiff.NewVariable("shift of the basis", autodiff.Zeros(f.Basis.Rows, f.Basis.Cols))

@@ -178,6 +178,10 @@ func TestFITCRefuses(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+	wide := gpmodel.FITC{Prior: ripplesPrior(0.1), Basis: autodiff.NewVariable("basis", autodiff.Zeros(600, 10))}
+	if err := wide.Optimize(t.Context(), gpmodel.Data{X: mat.NewDense(10, 10, nil), Y: d.Y}, 1); err == nil || !strings.Contains(err.Error(), "at most 500") {
+		t.Errorf("got %v for too many coordinates", err)
+	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := ripplesFITC(4).Condition(ctx, d); !errors.Is(err, context.Canceled) {
