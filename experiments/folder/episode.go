@@ -89,11 +89,27 @@ func (f *Folder) recorder() func(trial int, e *learn.Episode) error {
 }
 
 // Episode returns what was measured in trial k. If the trial was interrupted, that is as far as it came.
-func (f *Folder) Episode(k int) (*learn.Episode, error) { return f.readEpisode(f.trialPath(k, ".csv")) }
+// If it stands for logs, that is their first episode.
+func (f *Folder) Episode(k int) (*learn.Episode, error) {
+	if !f.FromLogs(k) {
+		return f.readEpisode(f.trialPath(k, ".csv"))
+	}
+	episodes, err := f.logEpisodes(k)
+	if err != nil {
+		return nil, err
+	}
+	return episodes[0], nil
+}
 
 // Extras returns the episodes that are not trials, and were first learned from with trial k:
-// the interrupted attempts at that trial on a plant that is not simulated.
+// the interrupted attempts at that trial on a plant that is not simulated, and the rest of its logs.
 func (f *Folder) Extras(k int) (extras []*learn.Episode, err error) {
+	if f.FromLogs(k) {
+		if extras, err = f.logEpisodes(k); err != nil {
+			return nil, err
+		}
+		extras = extras[1:]
+	}
 	for attempt := 1; !f.Simulated; attempt++ {
 		e, err := f.readEpisode(f.attemptPath(k, attempt))
 		if errors.Is(err, fs.ErrNotExist) {

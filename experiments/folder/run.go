@@ -47,7 +47,14 @@ func (h Hooks) start(ctx context.Context, e *experiments.Experiment, record func
 // a run of the same experiment, that run goes on. A folder that holds anything else, or is in use, is refused.
 // A fault in the experiment or the folder is an [*experiments.Error]. Once the run has begun, the folder is returned
 // with any error.
-func Run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks) (_ *Folder, err error) {
+//
+// What is new in any CSV logs is copied into the folder, and learned from first, as one trial.
+func Run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks, logPaths ...string) (*Folder, error) {
+	return run(ctx, dir, e, hooks, logPaths, true)
+}
+
+// run is Run if it may act on the plant, and Fit if not.
+func run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks, logPaths []string, act bool) (_ *Folder, err error) {
 	began := time.Now()
 	lock := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))
 	defer func() { err = errors.Join(err, lock.Close()) }()
@@ -61,11 +68,21 @@ func Run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks
 		}
 	}
 	var record func(int, *learn.Episode) error
-	env, l, err := hooks.start(ctx, e, func(trial int, e *learn.Episode) error { return record(trial, e) })
+	var env envs.Env
+	var l *learn.Learner
+	if act {
+		env, l, err = hooks.start(ctx, e, func(trial int, e *learn.Episode) error { return record(trial, e) })
+	} else {
+		env, l, err = hooks.describe(ctx, e, f)
+	}
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, l.Close()) }()
+	logs, err := hooks.readLogs(logPaths, env.Spec(), e.Repeat)
+	if err != nil {
+		return nil, err
+	}
 	if !lock.Locked() {
 		if err := os.MkdirAll(dir, 0o777); err != nil {
 			return nil, err
@@ -80,11 +97,14 @@ func Run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks
 	if err := f.begin(e, env.Spec()); err != nil {
 		return nil, err
 	}
+	if err := f.addLogs(logs, hooks); err != nil {
+		return nil, err
+	}
 	if record = f.recorder(); hooks.Started != nil {
 		hooks.Started(f)
 	}
 	earlier := f.Last().Elapsed
-	return f, f.carryOn(ctx, l, func(t learn.Trial) error {
+	return f, f.carryOn(ctx, l, act, func(t learn.Trial) error {
 		if err := f.save(t, l.State(), earlier+time.Since(began).Seconds()); err != nil || hooks.Learned == nil {
 			return err
 		}
@@ -93,22 +113,32 @@ func Run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks
 }
 
 // carryOn brings a new learner to where the folder stands, and goes on from there.
-func (f *Folder) carryOn(ctx context.Context, l *learn.Learner, learned func(learn.Trial) error) error {
+func (f *Folder) carryOn(ctx context.Context, l *learn.Learner, act bool, learned func(learn.Trial) error) error {
 	measured, err := f.unlearned()
 	if err != nil {
 		return err
 	}
+	if len(measured) == 0 && !act {
+		return nil
+	}
 	if err := f.restore(ctx, l, len(f.Trials), len(f.Trials)+len(measured)+1); err != nil {
 		return err
 	}
-	for ; len(measured) > 0 && !l.Finished(); measured = measured[1:] {
+	newLogs := f.FromLogs(len(f.Trials) + len(measured)) // they are learned from even if the run is over
+	for ; len(measured) > 0 && (newLogs || !l.Finished()); measured = measured[1:] {
 		t, err := l.Learn(ctx, measured[0])
 		if err == nil {
+			if f.FromLogs(t.Number) && t.Score.Episodes == 1 { // the log's own success says nothing of the policy
+				t.Score.Solved, t.Checkpoint.Solved = false, false
+			}
 			err = learned(t)
 		}
 		if err != nil {
 			return err
 		}
+	}
+	if !act {
+		return nil
 	}
 	for t, err := range l.Trials(ctx) {
 		if err == nil {

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"math"
@@ -27,6 +28,28 @@ type Episode struct {
 	// Midway says that the episode was cut from the middle of a run. Its first reading is then no start,
 	// and what came before it is unknown.
 	Midway bool
+}
+
+// Check returns an error unless the episode has at least one step, and finite values for all that a plant declares.
+func (e *Episode) Check(spec envs.Spec) error {
+	if len(e.Actions) == 0 || len(e.Readings) != len(e.Actions)+1 {
+		return fmt.Errorf("an episode has %d readings and %d actions; it needs at least one action, and one reading more",
+			len(e.Readings), len(e.Actions))
+	}
+	for t, action := range e.Actions {
+		if err := errors.Join(spec.CheckReading(e.Readings[t]), spec.CheckAction(action), spec.CheckReading(e.Readings[t+1])); err != nil {
+			return fmt.Errorf("step %d: %w", t+1, err)
+		}
+	}
+	return nil
+}
+
+// Steps returns the number of steps in some episodes.
+func Steps(episodes []*Episode) (steps int) {
+	for _, e := range episodes {
+		steps += len(e.Actions)
+	}
+	return steps
 }
 
 // firstKnown returns the first step whose past readings and actions are known. Before a start, the plant was at rest.

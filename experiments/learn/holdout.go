@@ -150,6 +150,22 @@ type HeldOut struct {
 	Persistence []Forecast
 }
 
+// SplitLast sets aside the last episodes that make an eighth of the steps. If they would make more than half,
+// it cuts the earliest of them, so that a quarter is set aside.
+func SplitLast(episodes []*Episode) (train, test []*Episode) {
+	total, held, k := Steps(episodes), 0, len(episodes)
+	for ; 8*held < total; held += len(episodes[k].Actions) {
+		k--
+	}
+	if 2*held <= total {
+		return episodes[:k], episodes[k:]
+	}
+	e, cut := episodes[k], held-total/4
+	head := &Episode{Readings: e.Readings[:cut+1], Actions: e.Actions[:cut], Midway: e.Midway}
+	tail := &Episode{Readings: e.Readings[cut:], Actions: e.Actions[cut:], Midway: true}
+	return append(episodes[:k:k], head), append([]*Episode{tail}, episodes[k+1:]...)
+}
+
 // HoldOut fits a new model of the learner's kind to some episodes, and makes about most forecasts of some others,
 // as in [Learner.Forecasts]. The learner itself is neither used nor changed.
 func (l *Learner) HoldOut(ctx context.Context, train, test []*Episode, steps, most int) (h HeldOut, err error) {

@@ -135,15 +135,8 @@ func (l *Learner) Finished() bool {
 
 // Add hands the model an episode that is not a trial, such as a log. The next trial learns from it too.
 func (l *Learner) Add(e *Episode) error {
-	if len(e.Actions) == 0 || len(e.Readings) != len(e.Actions)+1 {
-		return fmt.Errorf("an episode has %d readings and %d actions; it needs at least one action, and one reading more",
-			len(e.Readings), len(e.Actions))
-	}
-	spec := l.state.Spec
-	for t, action := range e.Actions {
-		if err := errors.Join(spec.CheckReading(e.Readings[t]), spec.CheckAction(action), spec.CheckReading(e.Readings[t+1])); err != nil {
-			return fmt.Errorf("step %d: %w", t+1, err)
-		}
+	if err := e.Check(l.state.Spec); err != nil {
+		return err
 	}
 	for t := range e.Actions {
 		if err := l.dynamics.observe(e, t); err != nil {
@@ -209,9 +202,7 @@ func (l *Learner) next(ctx context.Context, measure func(context.Context) (*Epis
 		*phase.took = time.Since(began)
 	}
 	l.review(ctx, &t, &before)
-	for _, e := range l.episodes {
-		t.Interaction += float64(len(e.Actions)) * l.state.Spec.TimeStep
-	}
+	t.Interaction = float64(Steps(l.episodes)) * l.state.Spec.TimeStep
 	return t, nil
 }
 

@@ -38,7 +38,7 @@ func (s *Seen) Add(e *learn.Episode) *learn.Episode {
 	case known:
 		return nil
 	case old > 0:
-		return &learn.Episode{Readings: e.Readings[old:], Actions: e.Actions[old:], Done: true, Midway: true}
+		return s.Add(&learn.Episode{Readings: e.Readings[old:], Actions: e.Actions[old:], Done: true, Midway: true})
 	}
 	return e
 }
