@@ -22,6 +22,8 @@ type Claim struct {
 	Todo []Run
 	// Simulated says that every plant is a simulator, so that runs cannot get in each other's way.
 	Simulated bool
+	// Job is the Slurm job that is at work on the folder, if there is one.
+	Job *Job
 
 	lock *flock.Flock
 }
@@ -51,6 +53,9 @@ func Begin(ctx context.Context, dir string, plan Plan, r experiments.Registry) (
 		if err := c.take(ctx, r); err != nil {
 			return nil, err
 		}
+	}
+	if c.Job != nil {
+		return c, nil
 	}
 	for _, p := range points {
 		simulated, err := p.probe(ctx)
@@ -104,6 +109,15 @@ func (c *Claim) take(ctx context.Context, r experiments.Registry) error {
 		return refusef(c.Dir, "this folder holds a different sweep: %v; choose another folder with --out", err)
 	}
 	c.Name, c.Seeds = earlier.Name, union(earlier.Seeds, c.Seeds)
+	if c.Job, err = earlier.liveJob(ctx); err != nil {
+		return err
+	}
+	sameEnd := func(a, b Point) bool {
+		return a.Experiment.Trials == b.Experiment.Trials && a.Experiment.Stop == b.Experiment.Stop
+	}
+	if c.Job != nil && (len(c.Seeds) > len(earlier.Seeds) || !slices.EqualFunc(c.Points, earlier.Points, sameEnd)) {
+		return c.busy()
+	}
 	return checkSize(len(c.Points), len(c.Seeds))
 }
 

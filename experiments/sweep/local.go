@@ -15,10 +15,11 @@ import (
 )
 
 // A sweep starts the running program again for each run, so that a crash ends only that run, and a program's own
-// plants are there. Package cli provides the command that it gives:
-//
-//	sweep-run --seed=N --out=DIR -- FILE    makes a run inside [Serve]
-const runCommand = "sweep-run"
+// plants are there. Package cli provides the commands that it gives.
+const (
+	runCommand  = "sweep-run"  // --seed=N --out=DIR -- FILE makes a run inside [Serve]
+	taskCommand = "sweep-task" // -- DIR INDEX calls [Sweep.Task]
+)
 
 // childMark is in the environment of a run's process. It keeps a program that ignores its arguments from multiplying.
 const childMark = "PILCO_SWEEP_RUN"
@@ -38,15 +39,25 @@ type Settings struct {
 	Ended func(Result)
 }
 
+func (s Settings) ended(r Result) {
+	if s.Ended != nil {
+		s.Ended(r)
+	}
+}
+
+// jobs returns the most runs at a time, or 0 if only the cores limit them.
 func (c *Claim) jobs(s Settings) int {
 	if s.Jobs < 1 && !c.Simulated {
 		return 1
 	}
-	return max(s.Jobs, 0)
+	return s.Jobs
 }
 
 // Local makes the runs on this machine. A run that fails is recorded, and is not an error.
 func (c *Claim) Local(ctx context.Context, s Settings) error {
+	if c.Job != nil {
+		return c.busy()
+	}
 	s.Jobs = c.jobs(s)
 	return c.work(ctx, c.Todo, s)
 }
@@ -70,7 +81,7 @@ func (s *Sweep) work(ctx context.Context, runs []Run, settings Settings) error {
 	close(queue)
 	var workers sync.WaitGroup
 	var reporting sync.Mutex
-	for range min(cmp.Or(settings.Jobs, cores()), len(runs)) {
+	for range min(cmp.Or(max(settings.Jobs, 0), cores()), len(runs)) {
 		workers.Go(func() {
 			for r := range queue {
 				result, err := s.supervise(ctx, r, max(1, cores()/len(runs)))
@@ -78,11 +89,9 @@ func (s *Sweep) work(ctx context.Context, runs []Run, settings Settings) error {
 					abandon(err)
 					return
 				}
-				if settings.Ended != nil {
-					reporting.Lock()
-					settings.Ended(result)
-					reporting.Unlock()
-				}
+				reporting.Lock()
+				settings.ended(result)
+				reporting.Unlock()
 			}
 		})
 	}

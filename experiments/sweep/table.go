@@ -30,6 +30,9 @@ type column struct{ name, heading string }
 // percent is a share between 0 and 1, which people read as a percentage.
 type percent float64
 
+// runName is the name of a run's folder, which the page links to.
+type runName string
+
 func (s *Sweep) newTable(title string, columns ...column) table {
 	t := table{title: title}
 	for _, a := range s.Grid {
@@ -110,7 +113,7 @@ func (s Summary) byRun() table {
 				figures[4] = *last.MeanReturn
 			}
 		}
-		t.add(p, []any{r.Seed, string(r.Status), solvedAt, len(r.Trials)}, figures, []any{s.RunName(r.Run), r.Reason})
+		t.add(p, []any{r.Seed, string(r.Status), solvedAt, len(r.Trials)}, figures, []any{runName(s.RunName(r.Run)), r.Reason})
 	}
 	return t
 }
@@ -119,7 +122,7 @@ func (s Summary) failures() table {
 	t := s.newTable("Failed runs", column{"folder", "folder"}, column{"reason", "reason"})
 	for _, r := range slices.Concat(s.Results...) {
 		if r.Status == Failed {
-			t.add(s.Points[r.Point], []any{s.RunName(r.Run), r.Reason})
+			t.add(s.Points[r.Point], []any{runName(s.RunName(r.Run)), r.Reason})
 		}
 	}
 	return t
@@ -142,7 +145,7 @@ func (s Summary) Save() (err error) {
 	for name, t := range map[string]table{"summary.csv": s.byPoint(), "success.csv": s.byTrial(), "runs.csv": s.byRun()} {
 		err = errors.Join(err, replace(s.path(name), t.csv(), 0o666))
 	}
-	return err
+	return errors.Join(err, s.writePage())
 }
 
 // format returns the header and the rows as text.
