@@ -121,6 +121,9 @@ func (r *rule) triangular(name string, kernel func(w *vec.Work, out, l, b []floa
 	r.define(rule{
 		name: name, arity: 2, attrs: 1, infer: rightHandShape,
 		bind: func(c *call) func() {
+			if r == mulLowerRule && c.attr[0] == 0 && len(c.out) == c.Rows() {
+				return bindMulLowerColumn(c)
+			}
 			out, l, b, n, cols := c.results(), c.matrices(0), c.matrices(1), c.Rows(), c.Cols()
 			return c.each(len(out), n*n*cols/2, func(w *vec.Work, i int) { kernel(w, out[i], l[i], b[i], n, cols, c.attr[0] != 0) })
 		},

@@ -114,27 +114,51 @@ func (c *call) amend(change func()) func() {
 	return func() { copy(c.out, c.in[0]); change() }
 }
 
+// bands cuts the rows of an n×n triangle into pieces of equal area for the cores, and returns their bounds.
+func bands(n int) (bounds []int) {
+	count := min(max(n*n/2/worthSharing, 1), 8)
+	for k := range count {
+		bounds = append(bounds, int(float64(n)*math.Sqrt(float64(k)/float64(count)))/vec.StripRows*vec.StripRows)
+	}
+	return append(bounds, n)
+}
+
+// eachBand returns a kernel that runs a task for each band of rows.
+func (c *call) eachBand(bounds []int, task func(band, from, to int)) func() {
+	return c.each(len(bounds)-1, worthSharing, func(_ *vec.Work, k int) { task(k, bounds[k], bounds[k+1]) })
+}
+
 func bindMulPacked(c *call) func() {
-	n, p := c.Cols(), c.in[0]
+	n, rows, bounds := c.Cols(), c.Rows(), bands(c.Cols())
+	last := len(bounds) - 2
+	shares := make([][]float64, last+1) // each band's share of the result
+	for k := range last {
+		shares[k] = make([]float64, len(c.out))
+	}
+	shares[last] = c.out
+	multiply := c.eachBand(bounds, func(k, from, to int) {
+		for r := range rows {
+			vec.MulPackedRows(shares[k][r*n:], c.in[0], c.in[1][r*n:], from, to)
+		}
+	})
 	return func() {
-		for r := range c.Rows() {
-			x, y := c.in[1][r*n:][:n], c.out[r*n:][:n]
-			for i := range n {
-				row := p[PackedIndex(i, 0):][:i+1]
-				y[i] = vec.Dot(row, x)
-				vec.AddScaled(y[:i], row[:i], x[i])
-			}
+		multiply()
+		for _, share := range shares[:last] {
+			vec.Add(c.out, c.out, share)
 		}
 	}
 }
 
 func bindAddOuter(c *call) func() {
-	n := c.args[1].Cols()
-	return c.amend(func() {
-		for r := range c.args[1].Rows() {
-			for i := range n {
-				vec.AddScaled(c.out[PackedIndex(i, 0):][:i+1], c.in[2][r*n:][:i+1], c.in[1][r*n+i])
-			}
+	n, rows := c.args[1].Cols(), c.args[1].Rows()
+	return c.amend(c.eachBand(bands(n), func(_, from, to int) {
+		for r := range rows {
+			vec.AddOuterRows(c.out, c.in[1][r*n:], c.in[2][r*n:], from, to)
 		}
-	})
+	}))
+}
+
+// bindMulLowerColumn is MulLower for one column, which is limited by memory and so reads only the triangle.
+func bindMulLowerColumn(c *call) func() {
+	return c.eachBand(bands(c.Rows()), func(_, from, to int) { vec.MulLowerRows(c.out, c.in[0], c.in[1], from, to) })
 }

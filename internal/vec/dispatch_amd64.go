@@ -344,6 +344,57 @@ func substituteAVX512(p *triangle)
 //go:noescape
 func substituteAVX2(p *triangle)
 
+func mulLowerStrips(y, l, x []float64, from, to int) {
+	switch path {
+	case avx512:
+		mulLowerStripsAVX512(y, l, x, from, to)
+	case avx2:
+		mulLowerStripsAVX2(y, l, x, from, to)
+	default:
+		mulLowerStripsPortable(y, l, x, from, to)
+	}
+}
+
+//go:noescape
+func mulLowerStripsAVX512(y, l, x []float64, from, to int)
+
+//go:noescape
+func mulLowerStripsAVX2(y, l, x []float64, from, to int)
+
+func mulPackedStrips(y, p, x []float64, from, to int) {
+	switch path {
+	case avx512:
+		mulPackedStripsAVX512(y, p, x, from, to)
+	case avx2:
+		mulPackedStripsAVX2(y, p, x, from, to)
+	default:
+		mulPackedStripsPortable(y, p, x, from, to)
+	}
+}
+
+//go:noescape
+func mulPackedStripsAVX512(y, p, x []float64, from, to int)
+
+//go:noescape
+func mulPackedStripsAVX2(y, p, x []float64, from, to int)
+
+func addOuterStrips(p, a, b []float64, from, to int) {
+	switch path {
+	case avx512:
+		addOuterStripsAVX512(p, a, b, from, to)
+	case avx2:
+		addOuterStripsAVX2(p, a, b, from, to)
+	default:
+		addOuterStripsPortable(p, a, b, from, to)
+	}
+}
+
+//go:noescape
+func addOuterStripsAVX512(p, a, b []float64, from, to int)
+
+//go:noescape
+func addOuterStripsAVX2(p, a, b []float64, from, to int)
+
 func pairTerms(p *pairPanel) {
 	switch path {
 	case avx512:

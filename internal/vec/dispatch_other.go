@@ -86,6 +86,18 @@ func substitute(p *triangle) {
 	substitutePortable(p)
 }
 
+func mulLowerStrips(y, l, x []float64, from, to int) {
+	mulLowerStripsPortable(y, l, x, from, to)
+}
+
+func mulPackedStrips(y, p, x []float64, from, to int) {
+	mulPackedStripsPortable(y, p, x, from, to)
+}
+
+func addOuterStrips(p, a, b []float64, from, to int) {
+	addOuterStripsPortable(p, a, b, from, to)
+}
+
 func pairTerms(p *pairPanel) {
 	pairTermsPortable(p)
 }

@@ -6874,6 +6874,284 @@ skip7:
 	VZEROUPPER
 	RET
 
+// func mulLowerStripsAVX512(y []float64, l []float64, x []float64, from int, to int)
+// Requires: AVX, FMA3
+TEXT ·mulLowerStripsAVX512(SB), NOSPLIT, $0-88
+	MOVQ y_base+0(FP), AX
+	MOVQ x_base+48(FP), CX
+	MOVQ from+72(FP), DX
+	MOVQ to+80(FP), BX
+	MOVQ l_base+24(FP), SI
+	SUBQ DX, BX
+	CMPQ BX, $+4
+	JLT  skip1
+
+loop2:
+	MOVQ   $+0, DI
+	MOVQ   SI, R8
+	MOVQ   x_len+56(FP), R9
+	SHLQ   $0x03, R9
+	ADDQ   R9, SI
+	MOVQ   SI, R9
+	MOVQ   x_len+56(FP), R10
+	SHLQ   $0x03, R10
+	ADDQ   R10, SI
+	MOVQ   SI, R10
+	MOVQ   x_len+56(FP), R11
+	SHLQ   $0x03, R11
+	ADDQ   R11, SI
+	MOVQ   SI, R11
+	MOVQ   x_len+56(FP), R12
+	SHLQ   $0x03, R12
+	ADDQ   R12, SI
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   DX, R12
+	CMPQ   R12, $+4
+	JLT    skip3
+
+loop4:
+	VMOVUPD     (R8)(DI*8), Y4
+	VMOVUPD     (R9)(DI*8), Y5
+	VMOVUPD     (R10)(DI*8), Y6
+	VMOVUPD     (R11)(DI*8), Y7
+	VMOVUPD     (CX)(DI*8), Y8
+	VFMADD231PD Y8, Y4, Y0
+	VFMADD231PD Y8, Y5, Y1
+	VFMADD231PD Y8, Y6, Y2
+	VFMADD231PD Y8, Y7, Y3
+	ADDQ        $+4, DI
+	SUBQ        $+4, R12
+	CMPQ        R12, $+4
+	JGE         loop4
+
+skip3:
+	VMOVUPD     (R8)(DI*8), Y4
+	VMOVUPD     (R9)(DI*8), Y5
+	VMOVUPD     (R10)(DI*8), Y6
+	VMOVUPD     (R11)(DI*8), Y7
+	VMOVUPD     (CX)(DI*8), Y8
+	VFMADD231PD Y8, Y4, Y0
+	VFMADD231PD Y8, Y5, Y1
+	VFMADD231PD Y8, Y6, Y2
+	VFMADD231PD Y8, Y7, Y3
+	VUNPCKLPD   Y1, Y0, Y4
+	VUNPCKHPD   Y1, Y0, Y0
+	VADDPD      Y0, Y4, Y4
+	VUNPCKLPD   Y3, Y2, Y0
+	VUNPCKHPD   Y3, Y2, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x21, Y0, Y4, Y1
+	VBLENDPD    $0x0c, Y0, Y4, Y4
+	VADDPD      Y1, Y4, Y4
+	VMOVUPD     Y4, (AX)(DI*8)
+	ADDQ        $+4, DX
+	SUBQ        $+4, BX
+	CMPQ        BX, $+4
+	JGE         loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mulPackedStripsAVX512(y []float64, p []float64, x []float64, from int, to int)
+// Requires: AVX, FMA3
+TEXT ·mulPackedStripsAVX512(SB), NOSPLIT, $0-88
+	MOVQ y_base+0(FP), AX
+	MOVQ x_base+48(FP), CX
+	MOVQ from+72(FP), DX
+	MOVQ to+80(FP), BX
+	MOVQ p_base+24(FP), SI
+	SUBQ DX, BX
+	CMPQ BX, $+4
+	JLT  skip1
+
+loop2:
+	MOVQ         $+0, DI
+	MOVQ         SI, R8
+	MOVQ         DX, R9
+	ADDQ         $+1, R9
+	SHLQ         $0x03, R9
+	ADDQ         R9, SI
+	MOVQ         SI, R9
+	MOVQ         DX, R10
+	ADDQ         $+2, R10
+	SHLQ         $0x03, R10
+	ADDQ         R10, SI
+	MOVQ         SI, R10
+	MOVQ         DX, R11
+	ADDQ         $+3, R11
+	SHLQ         $0x03, R11
+	ADDQ         R11, SI
+	MOVQ         SI, R11
+	MOVQ         DX, R12
+	ADDQ         $+4, R12
+	SHLQ         $0x03, R12
+	ADDQ         R12, SI
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VBROADCASTSD (CX)(DX*8), Y4
+	VBROADCASTSD 8(CX)(DX*8), Y5
+	VBROADCASTSD 16(CX)(DX*8), Y6
+	VBROADCASTSD 24(CX)(DX*8), Y7
+	MOVQ         DX, R12
+	CMPQ         R12, $+4
+	JLT          skip3
+
+loop4:
+	VMOVUPD     (R8)(DI*8), Y8
+	VMOVUPD     (R9)(DI*8), Y9
+	VMOVUPD     (R10)(DI*8), Y10
+	VMOVUPD     (R11)(DI*8), Y11
+	VMOVUPD     (CX)(DI*8), Y12
+	VFMADD231PD Y12, Y8, Y0
+	VFMADD231PD Y12, Y9, Y1
+	VFMADD231PD Y12, Y10, Y2
+	VFMADD231PD Y12, Y11, Y3
+	VMOVUPD     (AX)(DI*8), Y12
+	VFMADD231PD Y4, Y8, Y12
+	VFMADD231PD Y5, Y9, Y12
+	VFMADD231PD Y6, Y10, Y12
+	VFMADD231PD Y7, Y11, Y12
+	VMOVUPD     Y12, (AX)(DI*8)
+	ADDQ        $+4, DI
+	SUBQ        $+4, R12
+	CMPQ        R12, $+4
+	JGE         loop4
+
+skip3:
+	VMOVUPD     (R8)(DI*8), Y8
+	VMOVUPD     (R9)(DI*8), Y9
+	VMOVUPD     (R10)(DI*8), Y10
+	VMOVUPD     (R11)(DI*8), Y11
+	VXORPD      Y12, Y12, Y12
+	VBLENDPD    $0x01, Y8, Y12, Y8
+	VBLENDPD    $0x03, Y9, Y12, Y9
+	VBLENDPD    $0x07, Y10, Y12, Y10
+	VBLENDPD    $0x0f, Y11, Y12, Y11
+	VMOVUPD     (CX)(DI*8), Y12
+	VFMADD231PD Y12, Y8, Y0
+	VFMADD231PD Y12, Y9, Y1
+	VFMADD231PD Y12, Y10, Y2
+	VFMADD231PD Y12, Y11, Y3
+	VXORPD      Y12, Y12, Y12
+	VBLENDPD    $0x00, Y8, Y12, Y8
+	VBLENDPD    $0x01, Y9, Y12, Y9
+	VBLENDPD    $0x03, Y10, Y12, Y10
+	VBLENDPD    $0x07, Y11, Y12, Y11
+	VUNPCKLPD   Y1, Y0, Y12
+	VUNPCKHPD   Y1, Y0, Y0
+	VADDPD      Y0, Y12, Y12
+	VUNPCKLPD   Y3, Y2, Y0
+	VUNPCKHPD   Y3, Y2, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x21, Y0, Y12, Y1
+	VBLENDPD    $0x0c, Y0, Y12, Y12
+	VADDPD      Y1, Y12, Y12
+	VFMADD231PD Y4, Y8, Y12
+	VFMADD231PD Y5, Y9, Y12
+	VFMADD231PD Y6, Y10, Y12
+	VFMADD231PD Y7, Y11, Y12
+	VMOVUPD     Y12, (AX)(DI*8)
+	ADDQ        $+4, DX
+	SUBQ        $+4, BX
+	CMPQ        BX, $+4
+	JGE         loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func addOuterStripsAVX512(p []float64, a []float64, b []float64, from int, to int)
+// Requires: AVX, FMA3
+TEXT ·addOuterStripsAVX512(SB), NOSPLIT, $0-88
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ from+72(FP), DX
+	MOVQ to+80(FP), BX
+	MOVQ p_base+0(FP), SI
+	SUBQ DX, BX
+	CMPQ BX, $+4
+	JLT  skip1
+
+loop2:
+	MOVQ         $+0, DI
+	MOVQ         SI, R8
+	MOVQ         DX, R9
+	ADDQ         $+1, R9
+	SHLQ         $0x03, R9
+	ADDQ         R9, SI
+	MOVQ         SI, R9
+	MOVQ         DX, R10
+	ADDQ         $+2, R10
+	SHLQ         $0x03, R10
+	ADDQ         R10, SI
+	MOVQ         SI, R10
+	MOVQ         DX, R11
+	ADDQ         $+3, R11
+	SHLQ         $0x03, R11
+	ADDQ         R11, SI
+	MOVQ         SI, R11
+	MOVQ         DX, R12
+	ADDQ         $+4, R12
+	SHLQ         $0x03, R12
+	ADDQ         R12, SI
+	VBROADCASTSD (AX)(DX*8), Y0
+	VBROADCASTSD 8(AX)(DX*8), Y1
+	VBROADCASTSD 16(AX)(DX*8), Y2
+	VBROADCASTSD 24(AX)(DX*8), Y3
+	MOVQ         DX, R12
+	CMPQ         R12, $+4
+	JLT          skip3
+
+loop4:
+	VMOVUPD     (R8)(DI*8), Y4
+	VMOVUPD     (R9)(DI*8), Y5
+	VMOVUPD     (R10)(DI*8), Y6
+	VMOVUPD     (R11)(DI*8), Y7
+	VMOVUPD     (CX)(DI*8), Y8
+	VFMADD231PD Y8, Y0, Y4
+	VFMADD231PD Y8, Y1, Y5
+	VFMADD231PD Y8, Y2, Y6
+	VFMADD231PD Y8, Y3, Y7
+	VMOVUPD     Y4, (R8)(DI*8)
+	VMOVUPD     Y5, (R9)(DI*8)
+	VMOVUPD     Y6, (R10)(DI*8)
+	VMOVUPD     Y7, (R11)(DI*8)
+	ADDQ        $+4, DI
+	SUBQ        $+4, R12
+	CMPQ        R12, $+4
+	JGE         loop4
+
+skip3:
+	VMOVUPD      (R8)(DI*8), Y4
+	VMOVUPD      (R9)(DI*8), Y5
+	VMOVUPD      (R10)(DI*8), Y6
+	VMOVUPD      (R11)(DI*8), Y7
+	VMOVUPD      (CX)(DI*8), Y8
+	VFMADD231PD  Y8, Y0, Y4
+	VFMADD231PD  Y8, Y1, Y5
+	VFMADD231PD  Y8, Y2, Y6
+	VFMADD231PD  Y8, Y3, Y7
+	VMOVSD       X4, (R8)(DI*8)
+	VMOVUPD      X5, (R9)(DI*8)
+	VMOVUPD      X6, (R10)(DI*8)
+	VEXTRACTF128 $0x01, Y6, X0
+	VMOVSD       X0, 16(R10)(DI*8)
+	VMOVUPD      Y7, (R11)(DI*8)
+	ADDQ         $+4, DX
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func pairTermsAVX512(p *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·pairTermsAVX512(SB), NOSPLIT, $0-8

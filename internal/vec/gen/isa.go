@@ -124,19 +124,23 @@ func (s isa) store(vs batch, address func(i int) mem, p *part) {
 func storeFour(vs batch, address func(i int) mem, count op) {
 	choose(count, 4, 1, func(count int) {
 		for i, v := range vs {
-			switch count {
-			case 1:
-				ctx.VMOVSD(v.AsX(), address(i))
-			case 2:
-				ctx.VMOVUPD(v.AsX(), address(i))
-			case 3:
-				ctx.VMOVUPD(v.AsX(), address(i))
-				ctx.VMOVSD(upperPair(v), address(i).Offset(16))
-			case 4:
-				ctx.VMOVUPD(v, address(i))
-			}
+			storeFew(v, count, address(i))
 		}
 	})
+}
+
+func storeFew(v vector, count int, m mem) {
+	switch count {
+	case 1:
+		ctx.VMOVSD(v.AsX(), m)
+	case 2:
+		ctx.VMOVUPD(v.AsX(), m)
+	case 3:
+		ctx.VMOVUPD(v.AsX(), m)
+		ctx.VMOVSD(upperPair(v), m.Offset(16))
+	case 4:
+		ctx.VMOVUPD(v, m)
+	}
 }
 
 func upperPair(v vector) vector {

@@ -47,6 +47,9 @@ var kernels = []kernel{
 	{"outerProducts", "p *product", "", isa.outerProducts},
 	{"innerProducts", "p *product", "", isa.innerProducts},
 	{"substitute", "p *triangle", "", isa.substitute},
+	{"mulLowerStrips", "y, l, x []float64, from, to int", "", isa.mulLowerStrips},
+	{"mulPackedStrips", "y, p, x []float64, from, to int", "", isa.mulPackedStrips},
+	{"addOuterStrips", "p, a, b []float64, from, to int", "", isa.addOuterStrips},
 	{"pairTerms", "p *pairPanel", "", isa.pairTerms},
 }
 
