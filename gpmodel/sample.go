@@ -87,8 +87,8 @@ func (p *Posterior) update(d *gauss.Draws, prior autodiff.Expr) autodiff.Expr {
 		noise := g.Var(output.LogNoiseStd).Scale(2).Exp()
 		grams, jitters = append(grams, k), append(jitters, noise.Scale(1e-3).Max(k.Trace().Scale(1e-13)))
 	}
-	tau := stacked(jitters)
-	l := stacked(grams).Add(eye.Mul(tau)).Cholesky()
+	tau := stacked(jitters).Slow() // the factors take n³ work, and change only when β and R do
+	l := stacked(grams).Slow().Add(eye.Mul(tau)).Cholesky()
 	inverse, rl := l.InverseLower(), g.Var(p.Root).MulLower(l)
 	s := eye.Add(inverse.MulLower(inverse.T()).Mul(tau)).Sub(rl.T().MatMul(rl)).Root()
 	white := s.MulLower(d.Normal(len(grams), prior.Rows(), prior.Cols())).Sub(inverse.MulLower(prior))
