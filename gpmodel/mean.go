@@ -28,8 +28,8 @@ func (LinearTrend) At(autodiff.Expr) (mean, variance autodiff.Expr) {
 	return nil, nil
 }
 
-// leastSquares fits a plane to standardised inputs. A ridge of 1 stands for a prior that each input explains about
-// as much as is left unexplained, and keeps the plane tame where inputs are few, constant or collinear.
+// leastSquares fits a plane to standardised inputs. A ridge of 1 shrinks the slopes by about 1/n, and keeps them
+// tame where the inputs are few, constant or collinear.
 func leastSquares(d Data) gauss.Map {
 	centers, spreads, _ := Spreads(d.X)
 	means, _, _ := Spreads(d.Y)

@@ -42,7 +42,7 @@ func TestKernelsByHand(t *testing.T) {
 		"matern52":   {kernel.NewMatern52(3, 2, 4), 3 * (1 + s5 + s5*s5/3) * math.Exp(-s5)},
 		"periodic":   {kernel.NewPeriodic(3, []float64{2, 4}, []float64{2, 3}), 3 * math.Exp(-2*0.5/4)},
 		"linear":     {line, 4*0.5 - 9*2},
-		"polynomial": {kernel.NewPolynomial(3, 2, 1, 2), 2 * math.Pow(1+0.5-2.0/4, 3)},
+		"polynomial": {kernel.NewPolynomial(3, 2, 2, 1), 2 * -0.875 * -0.875 * -0.875}, // 1 + 0.5/4 − 2
 		"centred":    {kernel.Polynomial{LogStd: kernel.Logs("std", 1), LogLengthscales: kernel.Logs("scale", 1), Center: []float64{0, 2}}, 2.25},
 		"sum":        {kernel.Sum{line, line}, -32},
 		"product":    {kernel.Product{line, line}, 256},
