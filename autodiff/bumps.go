@@ -1,6 +1,7 @@
 package autodiff
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gopilco/pilco/internal/vec"
@@ -79,7 +80,7 @@ func bindBumps(c *call) func() {
 		return c.blocks(outputs, size, 3*n+3*m, n*n, bumpsWithRoot)
 	}
 	const firstLevelCache = 4096
-	return c.blocks(outputs, max(firstLevelCache/n/6, 2)*6, n+3*m, n*(2*m+20), bumpsAlone)
+	return c.blocks(outputs, max(firstLevelCache/n/6, 2)*6, n+4*m, n*(2*m+20), bumpsAlone)
 }
 
 // lift returns (−½ p·x², x, 1) in a column for each point.
@@ -114,11 +115,11 @@ func bumpsAlone(b block) {
 	if len(weights) > n {
 		stride = n
 	}
-	k, lifted, sums := b.take(n), b.lift(), b.take(b.shape.Batch)
-	b.MatMul(k, lifted, table, b.points, m, n, true, false)
-	vec.Exp(k, k)
+	k, lifted, base2, sums := b.take(n), b.lift(), b.take(m), b.take(b.shape.Batch)
+	vec.Scale(base2, lifted, math.Log2E)
+	b.MatMul(k, base2, table, b.points, m, n, true, false)
 	for j := range b.points {
-		vec.Mul(k[j*n:][:n], k[j*n:], weights[(b.first+j)*stride:])
+		vec.MulExp2(k[j*n:][:n], weights[(b.first+j)*stride:], k[j*n:])
 	}
 	b.MatMul(sums, table, k, b.shape.Batch, n, b.points, false, true)
 	copy(b.result(0, b.output), sums)

@@ -174,6 +174,23 @@ func expAVX512(dst, x []float64)
 //go:noescape
 func expAVX2(dst, x []float64)
 
+func mulExp2(dst, a, x []float64) {
+	switch path {
+	case avx512:
+		mulExp2AVX512(dst, a, x)
+	case avx2:
+		mulExp2AVX2(dst, a, x)
+	default:
+		mulExp2Portable(dst, a, x)
+	}
+}
+
+//go:noescape
+func mulExp2AVX512(dst, a, x []float64)
+
+//go:noescape
+func mulExp2AVX2(dst, a, x []float64)
+
 func tanh(dst, x []float64) {
 	switch path {
 	case avx512:
@@ -224,6 +241,23 @@ func cosAVX512(dst, x []float64)
 
 //go:noescape
 func cosAVX2(dst, x []float64)
+
+func sinCos(sin, cos, x []float64) {
+	switch path {
+	case avx512:
+		sinCosAVX512(sin, cos, x)
+	case avx2:
+		sinCosAVX2(sin, cos, x)
+	default:
+		sinCosPortable(sin, cos, x)
+	}
+}
+
+//go:noescape
+func sinCosAVX512(sin, cos, x []float64)
+
+//go:noescape
+func sinCosAVX2(sin, cos, x []float64)
 
 func columnDots(dst, a, b []float64, rows int) {
 	switch path {

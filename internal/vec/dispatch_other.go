@@ -46,6 +46,10 @@ func exp(dst, x []float64) {
 	expPortable(dst, x)
 }
 
+func mulExp2(dst, a, x []float64) {
+	mulExp2Portable(dst, a, x)
+}
+
 func tanh(dst, x []float64) {
 	tanhPortable(dst, x)
 }
@@ -56,6 +60,10 @@ func sin(dst, x []float64) {
 
 func cos(dst, x []float64) {
 	cosPortable(dst, x)
+}
+
+func sinCos(sin, cos, x []float64) {
+	sinCosPortable(sin, cos, x)
 }
 
 func columnDots(dst, a, b []float64, rows int) {

@@ -34,6 +34,9 @@ func Sqrt(dst, x []float64) { sqrt(dst, x[:len(dst)]) }
 // Exp sets dst = eˣ, to about one ulp.
 func Exp(dst, x []float64) { exp(dst, x[:len(dst)]) }
 
+// MulExp2 sets dst = a·2ˣ, with 2ˣ no less than 2⁻⁷⁰⁰. That is quicker than Exp. dst may be x, but not a.
+func MulExp2(dst, a, x []float64) { mulExp2(dst, a[:len(dst)], x[:len(dst)]) }
+
 // Tanh sets dst = tanh x, to about three ulps.
 func Tanh(dst, x []float64) { tanh(dst, x[:len(dst)]) }
 
@@ -43,12 +46,24 @@ func Sin(dst, x []float64) { periodic(dst, x, sin, math.Sin) }
 // Cos sets dst = cos x, to about 2e-16.
 func Cos(dst, x []float64) { periodic(dst, x, cos, math.Cos) }
 
+// SinCos does the work of Sin and Cos in the time of one. cos may be x, but sin may not.
+func SinCos(sin, cos, x []float64) {
+	if x = x[:len(sin)]; dot(x, x) <= largestAngle*largestAngle {
+		sinCos(sin, cos[:len(sin)], x)
+	} else {
+		sinCosPortable(sin, cos, x)
+	}
+}
+
+// largestAngle is the most that the kernels can reduce.
+const largestAngle = 0x1p40
+
 // periodic uses the kernel, except on stretches that hold an angle too large for it.
 func periodic(dst, x []float64, kernel func(dst, x []float64), scalar func(float64) float64) {
-	const stretch, largest = 1024, 0x1p40
+	const stretch = 1024
 	for from := 0; from < len(dst); from += stretch {
 		to := min(from+stretch, len(dst))
-		if angles := x[from:to]; dot(angles, angles) <= largest*largest {
+		if angles := x[from:to]; dot(angles, angles) <= largestAngle*largestAngle {
 			kernel(dst[from:to], angles)
 		} else {
 			each(dst[from:to], angles, scalar)
@@ -59,6 +74,18 @@ func periodic(dst, x []float64, kernel func(dst, x []float64), scalar func(float
 func each(dst, x []float64, f func(float64) float64) {
 	for i := range dst {
 		dst[i] = f(x[i])
+	}
+}
+
+func mulExp2Portable(dst, a, x []float64) {
+	for i := range dst {
+		dst[i] = a[i] * flooredExp2(x[i])
+	}
+}
+
+func sinCosPortable(sin, cos, x []float64) {
+	for i := range sin {
+		sin[i], cos[i] = math.Sincos(x[i])
 	}
 }
 

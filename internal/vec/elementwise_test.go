@@ -93,6 +93,30 @@ var functions = []struct {
 	scalar func(float64) float64
 }{{"Exp", Exp, math.Exp}, {"Tanh", Tanh, math.Tanh}, {"Sin", Sin, math.Sin}, {"Cos", Cos, math.Cos}}
 
+func TestSinCosAndMulExp2(t *testing.T) {
+	onEachPath(t, func(t *testing.T, s *source) {
+		for n := range 110 {
+			s.twice(func() {
+				x, a, sin := s.uniform(n), s.uniform(n), s.blank(n)
+				Scale(x, x, 50)
+				cos, powers := s.copyOf(x), s.copyOf(x)
+				SinCos(sin, cos, cos)
+				MulExp2(powers, a, powers)
+				for i, v := range x {
+					expectNear(t, []float64{sin[i], cos[i], powers[i] / math.Exp2(v)}, []float64{math.Sin(v), math.Cos(v), a[i]}, 1e-15, v, i, n)
+				}
+			})
+		}
+		y, x := make([]float64, 3), []float64{-1e22, 1e22, math.NaN()}
+		if MulExp2(y, []float64{1, 1, 1}, x); y[0] != 0x1p-700 || y[1] <= math.MaxFloat64 || !math.IsNaN(y[2]) {
+			t.Errorf("the powers of %v are %v", x, y)
+		}
+		if SinCos(y[:2], x, x); ulps(y[1], math.Sin(1e22)) > 4 || ulps(x[1], math.Cos(1e22)) > 4 {
+			t.Errorf("a huge angle gave %v and %v", y[1], x[1])
+		}
+	})
+}
+
 func TestFunctionsAgreeWithMath(t *testing.T) {
 	onEachPath(t, func(t *testing.T, s *source) {
 		for _, f := range functions {

@@ -60,6 +60,17 @@ func binary(f instruction) func(isa) {
 	}
 }
 
+func (s isa) mulExp2() {
+	s.sweep(7, func(w window) {
+		spare := w.address("dst")
+		if w.part != nil {
+			spare = func(int) mem { return ctx.AllocLocal(s.bytes(1)) }
+		}
+		y := s.exp2(w.read("x"), spare)
+		w.write(y.apply(vmul, w.read("a")))
+	}, "dst", "a", "x")
+}
+
 func (s isa) scale() {
 	factor := same{s.broadcast(argument("s"))}
 	s.sweep(unroll, func(w window) { w.write(w.read("a").apply(vmul, factor)) }, "dst", "a")

@@ -65,11 +65,27 @@ func (s isa) sin(x batch) batch { return s.sine(x, 0) }
 func (s isa) cos(x batch) batch { return s.sine(x, 1) }
 
 // sine computes sin(x + quarterTurns·π/2) for |x| ≤ 2⁴⁰, as ± sin r or ± cos r with |r| ≤ π/4.
-func (s isa) sine(x batch, quarterTurns float64) batch {
-	quadrant := s.reduce(x, halfPiHigh, halfPiLow, rounder+quarterTurns)
+func (s isa) sine(x batch, quarterTurns float64) batch { return s.turned(s.reducedSines(x, quarterTurns)) }
+
+func (s isa) sinCos() {
+	s.sweep(s.registers/6, func(w window) {
+		quadrant, sin, cos := s.reducedSines(w.read("x"), 0)
+		copied := newBatch(len(sin), func(i int) vector { return s.load(sin[i], nil) })
+		s.store(s.turned(s.compute(quadrant, vadd, s.all(1)), copied, cos), w.address("cos"), w.part)
+		s.store(s.turned(quadrant, sin, cos), w.address("sin"), w.part)
+	}, "sin", "cos", "x")
+}
+
+// reducedSines returns the number of quarter turns, in its low bits, and sin r and cos r for the rest r.
+func (s isa) reducedSines(x batch, quarterTurns float64) (quadrant, sin, cos batch) {
+	quadrant = s.reduce(x, halfPiHigh, halfPiLow, rounder+quarterTurns)
 	square := s.compute(x, vmul, x)
-	sin := s.polynomial(len(x), square, slices.Concat([]float64{0}, trigSeries(3))).set(x, mulAdd, x)
-	cos := s.polynomial(len(x), square, slices.Concat([]float64{1, -0.5}, trigSeries(4)))
+	sin = s.polynomial(len(x), square, slices.Concat([]float64{0}, trigSeries(3))).set(x, mulAdd, x)
+	return quadrant, sin, s.polynomial(len(x), square, slices.Concat([]float64{1, -0.5}, trigSeries(4)))
+}
+
+// turned overwrites sin r with the sine of r plus some quarter turns.
+func (s isa) turned(quadrant, sin, cos batch) batch {
 	for i, odd := range s.shifted(quadrant, 63) {
 		s.replace(odd, cos[i], sin[i])
 	}

@@ -39,7 +39,7 @@ func (s isa) pairTerms() {
 		t := pairTile{s, field, vectors, integer(imm(0)), integer(field("first")), integer(field("terms"))}
 		w, wStride, rowSums := integer(field("w")), inBytes(field("wStride")), integer(field("rowSums"))
 		countDown(integer(field("rows")), pairRows, func() {
-			terms := t.exp2(t.exponents(stride))
+			terms := s.exp2(t.exponents(stride), t.term)
 			t.weigh(terms, w, wStride)
 			s.store(terms, t.term, nil)
 			t.addUp(terms, rowSums)
@@ -88,26 +88,27 @@ func (t pairTile) exponents(stride register) (x batch) {
 	return x
 }
 
-// exp2 returns 2ˣ, but no less than 2^lowestPower.
-func (t pairTile) exp2(x batch) batch {
-	x.apply(vmax, t.all(lowestPower))
-	if t.isa == avx512 {
-		return t.exp2ByTable(x)
+// exp2 returns 2ˣ, but no less than 2^lowestPower. It may overwrite a spare vector in memory for each of x, and
+// one more if x fills half the registers.
+func (s isa) exp2(x batch, spare func(n int) mem) batch {
+	x.apply(vmax, s.all(lowestPower))
+	if s == avx512 {
+		return s.exp2ByTable(x)
 	}
 	// 2ˣ = 2ᵏ2ʳ. Eight polynomials at once need every register, so 2ᵏ and one r wait in memory.
-	x.apply(vmin, t.all(1024))
-	r, powers, offset := make(operands, len(x)), make(operands, len(x)), t.all(biasedRounder)
+	x.apply(vmin, s.all(1024))
+	r, powers, offset := make(operands, len(x)), make(operands, len(x)), s.all(biasedRounder)
 	for n, v := range x {
-		k := t.compute(batch{v}, vadd, offset)
-		r[n], powers[n] = v, t.term(n)
-		ctx.VMOVUPD(t.shifted(k, mantissaBits)[0], powers[n])
+		k := s.compute(batch{v}, vadd, offset)
+		r[n], powers[n] = v, spare(n)
+		ctx.VMOVUPD(s.shifted(k, mantissaBits)[0], powers[n])
 		batch{v}.apply(vsub, k.apply(vsub, offset))
 	}
-	if 2*len(x) >= t.registers {
-		r[0] = t.term(len(x)) // aligned, which the stack is not
+	if 2*len(x) >= s.registers {
+		r[0] = spare(len(x)) // aligned, which the stack is not
 		ctx.VMOVUPD(x[0], r[0])
 	}
-	return t.polynomial(len(x), r, exp2Series).apply(vmul, powers)
+	return s.polynomial(len(x), r, exp2Series).apply(vmul, powers)
 }
 
 // exp2ByTable uses 2ˣ = 2^⌊k⌋ · 2^(k − ⌊k⌋) · 2ʳ, where k is x to the nearest sixteenth.
