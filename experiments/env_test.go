@@ -96,14 +96,7 @@ func TestDeclarationsChangeASimulator(t *testing.T) {
 func TestDeclaredPlantLearnsFromEpisodes(t *testing.T) {
 	e := mustParse(t, spring, "env.ode=null", "env.parameters=null", "search.evaluations=3")
 	wantFault(t, e.Runnable(), "a.yaml:1: env: the plant is only declared")
-	env, err := e.Open(t.Context(), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	l, err := e.Learner(t.Context(), env, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	l := learnerOf(t, e)
 	trial, err := l.Learn(t.Context(), &learn.Episode{Readings: [][]float64{{1}, {2}, {1.5}, {0}}, Actions: [][]float64{{1}, {-0.5}, {-1}}})
 	if err != nil || trial.Policy == nil {
 		t.Error(err)
@@ -143,7 +136,7 @@ func TestPriorMean(t *testing.T) {
 	}
 }
 
-func firstTrial(t *testing.T, e *Experiment) learn.Trial {
+func learnerOf(t *testing.T, e *Experiment) *learn.Learner {
 	t.Helper()
 	env, err := e.Open(t.Context(), nil)
 	if err != nil {
@@ -153,6 +146,12 @@ func firstTrial(t *testing.T, e *Experiment) learn.Trial {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return l
+}
+
+func firstTrial(t *testing.T, e *Experiment) learn.Trial {
+	t.Helper()
+	l := learnerOf(t, e)
 	for trial, err := range l.Trials(t.Context()) {
 		if err != nil {
 			t.Fatal(err)

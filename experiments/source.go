@@ -93,7 +93,7 @@ func parse(text []byte) (root *yaml.Node, line int, err error) {
 		case err != nil:
 			parts := syntaxError.FindStringSubmatch(err.Error())
 			line, _ = strconv.Atoi(parts[1])
-			return nil, line, fmt.Errorf("this is not YAML: %s; near here, check the brackets and quotes, and indent with spaces, not tabs", parts[2])
+			return nil, line, fmt.Errorf("this is not YAML: %s; check the brackets and quotes, use plain spaces and not tabs, and save it as UTF-8", parts[2])
 		case isNull(document.Content[0]):
 		case !isNull(root):
 			return nil, document.Line, errors.New("a second document starts here; keep one experiment in a file")
