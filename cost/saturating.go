@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gopilco/pilco/autodiff"
@@ -63,4 +64,19 @@ func tilted(y gauss.Gaussian, u gauss.Select) gauss.Gaussian {
 		Mean: y.Mean.Sub(y.Mean.Take(autodiff.Cols, u...).MatMul(gain)),
 		Cov:  y.Cov.Sub(cross.T().MatMul(gain)).Symmetric(),
 	}
+}
+
+// Widened returns the cost that is as high at factor times the distance.
+func (c Saturating) Widened(factor float64) Saturating {
+	if c.Weight != nil {
+		var weight mat.SymDense
+		weight.ScaleSym(1/(factor*factor), c.Weight)
+		c.Weight = &weight
+		return c
+	}
+	if c.Width == nil {
+		c.Width = []float64{1}
+	}
+	c.Width = floats.ScaleTo(make([]float64, len(c.Width)), factor, c.Width)
+	return c
 }

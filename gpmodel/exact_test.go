@@ -129,7 +129,7 @@ func momentsAndSlopes(t *testing.T, p *gpmodel.Posterior, mean, std []float64) [
 
 func TestExactGradients(t *testing.T) {
 	d := tabulate(15, wavyRow)
-	likelihood, err := gpmodel.NewLikelihood(d, gpmodel.Settings{MaxSignalToNoise: 5}) // the start is beyond this wall
+	likelihood, err := gpmodel.NewLikelihood(d, gpmodel.Settings{MaxSignalToNoise: 5, Smooth: true}) // the start is beyond this wall
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -26,6 +26,11 @@ type Settings struct {
 	// MaxSignalToNoise bounds the ratio of the signal's standard deviation to the noise's, because
 	// rounding errors in predictions and their gradients grow with it. Zero means 500.
 	MaxSignalToNoise float64
+	// MinNoiseStd, if set, holds for each output the noise that it is known to have at least, such as its sensor's.
+	MinNoiseStd []float64
+	// Smooth adds a weak prior against lengthscales below three times their input's spread. It keeps
+	// a few dozen observations of a physical system from being explained by wiggles.
+	Smooth bool
 	// Logger, if set, hears of constant columns and jitter.
 	Logger *slog.Logger
 }
@@ -87,14 +92,18 @@ func NewLikelihood(d Data, s Settings) (*Likelihood, error) {
 		if err := autodiff.Try(func() { output.Kernel, bounded = s.Kernel.Adapt(scales) }); err != nil {
 			return err
 		}
-		output.LogNoiseStd = kernel.Logs("log_noise_std", scales.Output/10)
+		leastNoise := 0.0
+		if a < len(s.MinNoiseStd) {
+			leastNoise = min(s.MinNoiseStd[a], scales.Output)
+		}
+		output.LogNoiseStd = kernel.Logs("log_noise_std", max(scales.Output/10, leastNoise))
 		variables := []*autodiff.Variable{output.LogNoiseStd}
 		for _, h := range bounded {
 			variables = append(variables, h.Variable)
 		}
 		l.Objectives[a], err = autodiff.NewObjective(variables, func(g *autodiff.Graph) autodiff.Expr {
-			walls := output.walls(g.Const(x), bounded, s.MaxSignalToNoise)
-			return output.NegLogLikelihood(g.Const(x), column(g, y, a)).Add(walls)
+			walls := output.walls(g.Const(x), bounded, s.MaxSignalToNoise, leastNoise)
+			return autodiff.Total(output.NegLogLikelihood(g.Const(x), column(g, y, a)), walls, s.roughness(g, bounded))
 		})
 		return err
 	})
@@ -105,7 +114,7 @@ func (l *Likelihood) Run() { parallel.For(len(l.Objectives), func(_, a int) { l.
 
 // walls is zero within the bounds, and rises as 50n·d² at a distance d beyond them in the logarithm.
 // The likelihood's own slope is about n at most, so a bound is passed by about 1%.
-func (o Output) walls(x autodiff.Expr, bounded []kernel.Hyperparameter, maxSignalToNoise float64) autodiff.Expr {
+func (o Output) walls(x autodiff.Expr, bounded []kernel.Hyperparameter, maxSignalToNoise, leastNoise float64) autodiff.Expr {
 	g := x.Graph()
 	wall := func(logRatio autodiff.Expr, factor float64) autodiff.Expr {
 		return logRatio.Abs().Shift(-math.Log(factor)).Max(g.Row(0)).Square().Sum()
@@ -114,7 +123,25 @@ func (o Output) walls(x autodiff.Expr, bounded []kernel.Hyperparameter, maxSigna
 	for _, h := range bounded {
 		sum = sum.Add(wall(g.Var(h.Variable).Sub(g.Row(h.Typical...).Log()), h.Factor))
 	}
+	if leastNoise > 0 {
+		sum = sum.Add(shortfall(g.Var(o.LogNoiseStd), g.Row(leastNoise)))
+	}
 	return sum.Scale(50 * float64(x.Rows()))
+}
+
+// roughness returns the negative logarithm of the prior that Smooth asks for, or nil.
+func (s Settings) roughness(g *autodiff.Graph, hyperparameters []kernel.Hyperparameter) (sum autodiff.Expr) {
+	for _, h := range hyperparameters {
+		if s.Smooth && h.Lengths {
+			sum = autodiff.Total(sum, shortfall(g.Var(h.Variable), g.Row(h.Typical...).Scale(3)))
+		}
+	}
+	return sum
+}
+
+// shortfall returns Σ max(0, ln least − logs)².
+func shortfall(logs, least autodiff.Expr) autodiff.Expr {
+	return least.Log().Sub(logs).Max(logs.Graph().Row(0)).Square().Sum()
 }
 
 func warnConstant(logger *slog.Logger, columns []int, name func(int) string) {

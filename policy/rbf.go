@@ -1,10 +1,13 @@
 package policy
 
 import (
+	"math"
+
 	"cmp"
 
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/rollout/gauss"
+	"gonum.org/v1/gonum/floats"
 )
 
 // RBF is a network of Gaussian bumps that passes close to a target at each centre:
@@ -24,7 +27,7 @@ type RBF struct {
 const noisyRidge = 0.03
 
 // NewRBF returns the Kind of RBF policy with the given number of basis functions.
-// It starts with its centres near random samples, and small random targets.
+// It starts with its centres near random samples, lengthscales of 2 and small random targets.
 func NewRBF(basis int) Kind {
 	return func(s Setup) Policy {
 		features := len(s.Samples[0])
@@ -34,10 +37,12 @@ func NewRBF(basis int) Kind {
 				centers.Data[i*features+j] += x
 			}
 		}
+		lengthscales := autodiff.Zeros(s.Actions, features)
+		floats.AddConst(math.Ln2, lengthscales.Data)
 		p := RBF{
 			Centers:         centers,
 			Targets:         randomVariable("targets", basis, s.Actions, 0.1, s.Random),
-			LogLengthscales: autodiff.NewVariable("log_lengthscales", autodiff.Zeros(s.Actions, features)),
+			LogLengthscales: autodiff.NewVariable("log_lengthscales", lengthscales),
 		}
 		if s.Noisy {
 			p.Ridge = noisyRidge

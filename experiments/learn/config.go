@@ -69,9 +69,10 @@ const DefaultBasis = 20
 
 // Search sets the effort spent on the policy after each trial.
 type Search struct {
-	// Evaluations is the most gradients computed from each start. Zero means 200.
+	// Evaluations is the most gradients in a descent. There are two: from the last policy and from the best sketch. Zero means 200.
 	Evaluations int
-	// Starts is the number of searches: one from the last policy, and the rest from new ones. Zero means 2.
+	// Starts is the number of policies sketched on an easier objective, with half as many gradients each:
+	// the last policy, and new ones. Zero means 4.
 	Starts int
 }
 
@@ -121,7 +122,7 @@ func within[T int | float64](field string, value, lowest, highest T) error {
 // complete fills in the defaults, and checks all that does not depend on the plant.
 func (c *Config) complete() error {
 	c.Repeat, c.Trials, c.RandomTrials = cmp.Or(c.Repeat, 1), cmp.Or(c.Trials, 10), cmp.Or(c.RandomTrials, 1)
-	c.Search = Search{cmp.Or(c.Search.Evaluations, 200), cmp.Or(c.Search.Starts, 2)}
+	c.Search = Search{cmp.Or(c.Search.Evaluations, 200), cmp.Or(c.Search.Starts, 4)}
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	c.Fit.Logger = cmp.Or(c.Fit.Logger, c.Logger)
 	if c.Model == nil {

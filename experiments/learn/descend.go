@@ -17,7 +17,7 @@ import (
 // descend moves a policy's variables to the lowest expected cost that it finds.
 func (l *Learner) descend(ctx context.Context, loop rollout.Loop, p policy.Policy, evaluations int,
 	random *rand.Rand, evaluated func()) (result minimize.Result, err error) {
-	loop.Policy, loop.Horizon = p, min(loop.Horizon, cmp.Or(l.config.PlanningHorizon, loop.Horizon))
+	loop.Policy = p
 	var draws *gauss.Draws
 	objective, err := autodiff.NewObjective(p.Variables(), func(g *autodiff.Graph) autodiff.Expr {
 		path := l.rollout(g, loop, random)

@@ -69,6 +69,10 @@ func newDynamics(s rollout.State, c Config) (*dynamics, error) {
 			if settings.Mean == nil {
 				settings.Mean = gauss.Constant{Mean: make([]float64, len(signals))}
 			}
+			settings.Smooth, settings.MinNoiseStd = true, nil
+			for _, i := range signals {
+				settings.MinNoiseStd = append(settings.MinNoiseStd, s.Spec.Signals[i].NoiseStd)
+			}
 			d.parts = append(d.parts, part{signals, c.Model.New(s.Names(s.ModelInputs()), s.Names(signals), settings)})
 		}
 	}

@@ -10,6 +10,6 @@ cost:
     width: 0.25
 success: {of: *tip, target: *top, within: 0.06, seconds: 1, rate: 0.9}
 model: {kind: recursive, forgetting: true}
-policy: {kind: rbf, basis: 10}
+policy: {kind: rbf, basis: 20}
 trials: 11
 stop: never

@@ -8,5 +8,5 @@ cost:
     width: 0.25
 success: {of: *tip, target: *top, within: 0.06, seconds: 1, rate: 0.9}
 model: {kind: recursive}
-policy: {kind: rbf, basis: 10}
+policy: {kind: rbf, basis: 20}
 trials: 10

@@ -30,6 +30,8 @@ type Hyperparameter struct {
 	*autodiff.Variable
 	Typical []float64
 	Factor  float64
+	// Lengths says that larger values mean a smoother function.
+	Lengths bool
 }
 
 // NewHyperparameter returns a copy of a variable or, if it is nil, one that starts at the typical values.
@@ -41,7 +43,7 @@ func NewHyperparameter(name string, from *autodiff.Variable, factor float64, typ
 		}
 		copy(v.Data, from.Data)
 	}
-	return Hyperparameter{v, slices.Clone(typical), factor}
+	return Hyperparameter{Variable: v, Typical: slices.Clone(typical), Factor: factor}
 }
 
 // Logs returns a variable that holds the logarithms of the values.

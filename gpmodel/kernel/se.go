@@ -26,5 +26,6 @@ func (k SE) Cov(x, z autodiff.Expr) autodiff.Expr {
 func (k SE) Adapt(s Scales) (Kernel, []Hyperparameter) {
 	std := NewHyperparameter("log_signal_std", k.LogStd, 100, s.Output)
 	lengthscales := NewHyperparameter("log_lengthscales", k.LogLengthscales, 100, s.Spread...)
+	lengthscales.Lengths = true
 	return SE{std.Variable, lengthscales.Variable}, []Hyperparameter{std, lengthscales}
 }
