@@ -65,7 +65,9 @@ func (s isa) sin(x batch) batch { return s.sine(x, 0) }
 func (s isa) cos(x batch) batch { return s.sine(x, 1) }
 
 // sine computes sin(x + quarterTurns·π/2) for |x| ≤ 2⁴⁰, as ± sin r or ± cos r with |r| ≤ π/4.
-func (s isa) sine(x batch, quarterTurns float64) batch { return s.turned(s.reducedSines(x, quarterTurns)) }
+func (s isa) sine(x batch, quarterTurns float64) batch {
+	return s.turned(s.reducedSines(x, quarterTurns))
+}
 
 func (s isa) sinCos() {
 	s.sweep(s.registers/6, func(w window) {
