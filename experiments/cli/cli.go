@@ -22,13 +22,15 @@ import (
 
 // commands lists the commands. Each has a file of its own, and the method Run(context.Context, *app) error.
 type commands struct {
-	Run      runCommand      `cmd:"" help:"Learn a task. The same command on the same folder resumes."`
-	List     listCommand     `cmd:"" help:"List the shipped experiments."`
-	Show     showCommand     `cmd:"" help:"Print an experiment with every default filled in."`
-	Check    checkCommand    `cmd:"" help:"Validate an experiment, probe its plant, and check the gradient."`
-	Eval     evalCommand     `cmd:"" help:"Run a stored policy from fresh starts."`
-	Sweep    sweepCommand    `cmd:"" help:"Make many runs, over seeds and a grid of settings. The same command resumes."`
-	SweepRun sweepRunCommand `cmd:"" hidden:""`
+	Run       runCommand       `cmd:"" help:"Learn a task. The same command on the same folder resumes."`
+	List      listCommand      `cmd:"" help:"List the shipped experiments."`
+	Show      showCommand      `cmd:"" help:"Print an experiment with every default filled in."`
+	Check     checkCommand     `cmd:"" help:"Validate an experiment, probe its plant, and check the gradient."`
+	Eval      evalCommand      `cmd:"" help:"Run a stored policy from fresh starts."`
+	Report    reportCommand    `cmd:"" help:"Write the HTML page of a run or a sweep, and print the diagnosis of a run."`
+	Sweep     sweepCommand     `cmd:"" help:"Make many runs, over seeds and a grid of settings. The same command resumes."`
+	SweepRun  sweepRunCommand  `cmd:"" hidden:""`
+	SweepTask sweepTaskCommand `cmd:"" hidden:""`
 }
 
 // app is what every command works with.

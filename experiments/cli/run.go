@@ -22,7 +22,7 @@ func (c runCommand) Run(ctx context.Context, a *app) error {
 	}
 	dir := cmp.Or(c.Out, filepath.Join("runs", fmt.Sprint(e.Name(), "-", e.Seed)))
 	d := newDisplay(a.stderr)
-	hooks := d.hooks()
+	hooks, page := d.hooks(), reporter{display: d}
 	hooks.Started = func(f *folder.Folder) {
 		if len(f.Trials) > 0 {
 			printf(d, "resuming %s after trial %d\n", dir, len(f.Trials))
@@ -33,6 +33,7 @@ func (c runCommand) Run(ctx context.Context, a *app) error {
 	hooks.Learned = func(f *folder.Folder) error {
 		t := f.Last()
 		printf(d, "trial %2d  plant %5.1f s  wall %5.1f s  predicted %6.2f  %s\n", t.Number, t.Interaction, t.Elapsed, t.PredictedCost, brief(t.Score, e))
+		page.update(f)
 		return nil
 	}
 	f, err := folder.Run(ctx, dir, e, hooks)
@@ -45,6 +46,7 @@ func (c runCommand) Run(ctx context.Context, a *app) error {
 	t := f.Last()
 	printf(a.stdout, "%s, with %.4g s on the plant and %.1f s in all\n%s\npolicy: %s\n",
 		verdict(t, e), t.Interaction, t.Elapsed, brief(t.Score, e), f.PolicyPath())
+	page.finish(ctx, f, a.stdout)
 	return nil
 }
 
