@@ -76,11 +76,15 @@ func bumpsFormula(x Expr, data []Expr) Expr {
 func bindBumps(c *call) func() {
 	outputs, m, n := c.args[bumpsTable].shape.Batch, c.args[bumpsTable].Rows(), c.args[bumpsTable].Cols()
 	if len(c.args) > bumpsRoot {
-		const size = 64 // enough to make up for reading R, and few enough for k and Rk to stay in the second-level cache
-		return c.blocks(outputs, size, 3*n+3*m, n*n, bumpsWithRoot)
+		// Blocks are even, in whole vectors, and large enough to make up for reading R while k and Rk stay in the cache.
+		const largest, vector = 80, 8
+		count := (c.Cols() + largest - 1) / largest
+		size := (c.Cols() + count*vector - 1) / (count * vector) * vector
+		ones := slices.Repeat([]float64{1}, 896)
+		return c.blocks(outputs, size, 3*n+4*m, m*n, n*n, func(b block) { bumpsWithRoot(b, ones) })
 	}
 	const firstLevelCache = 4096
-	return c.blocks(outputs, max(firstLevelCache/n/6, 2)*6, n+4*m, n*(2*m+20), bumpsAlone)
+	return c.blocks(outputs, max(firstLevelCache/n/6, 2)*6, n+4*m, 0, n*(2*m+20), bumpsAlone)
 }
 
 // lift returns (−½ p·x², x, 1) in a column for each point.
@@ -108,6 +112,13 @@ func (b *block) bumpSlopes(row int, factor float64, sums, lifted []float64) {
 	}
 }
 
+// inBase2 returns lifted points whose product with the table is the binary logarithm of k.
+func (b *block) inBase2(lifted []float64) []float64 {
+	scaled := b.take(len(lifted) / b.points)
+	vec.Scale(scaled, lifted, math.Log2E)
+	return scaled
+}
+
 // bumpsAlone holds k with a row for each point, which is how their own weights lie.
 func bumpsAlone(b block) {
 	m, n := b.args[bumpsTable].Rows(), b.args[bumpsTable].Cols()
@@ -115,9 +126,8 @@ func bumpsAlone(b block) {
 	if len(weights) > n {
 		stride = n
 	}
-	k, lifted, base2, sums := b.take(n), b.lift(), b.take(m), b.take(b.shape.Batch)
-	vec.Scale(base2, lifted, math.Log2E)
-	b.MatMul(k, base2, table, b.points, m, n, true, false)
+	k, lifted, sums := b.take(n), b.lift(), b.take(b.shape.Batch)
+	b.MatMul(k, b.inBase2(lifted), table, b.points, m, n, true, false)
 	for j := range b.points {
 		vec.MulExp2(k[j*n:][:n], weights[(b.first+j)*stride:], k[j*n:])
 	}
@@ -129,29 +139,32 @@ func bumpsAlone(b block) {
 }
 
 // bumpsWithRoot holds k with a column for each point, which suits the products with R.
-func bumpsWithRoot(b block) {
+func bumpsWithRoot(b block, ones []float64) {
 	m, n, moments := b.args[bumpsTable].Rows(), b.args[bumpsTable].Cols(), b.shape.Batch
 	table, weights, root := b.matrix(bumpsTable, b.output), b.matrix(bumpsWeights, b.output), b.matrix(bumpsRoot, b.output)
 	k, v, u, lifted, sums := b.take(n), b.take(n), b.take(n), b.lift(), b.take(moments)
-	b.MatMul(k, table, lifted, n, m, b.points, true, false)
-	vec.Exp(k, k)
+	b.MatMul(k, table, b.inBase2(lifted), n, m, b.points, true, false)
+	for part := range slices.Chunk(k, len(ones)) {
+		vec.MulExp2(part, ones, part)
+	}
 	b.MulLower(v, root, k, n, b.points, false)
 	second := b.Rows()/2 + b.output
 	vec.ColumnDots(b.result(0, second), v, v, n)
+
+	weighted := b.spare[:moments*n]
+	for row := range moments {
+		vec.Mul(weighted[row*n:][:n], table[row*n:], weights)
+	}
+	b.MatMul(sums, weighted, k, moments, n, b.points, false, false)
+	copy(b.result(0, b.output), sums)
 	if b.attr[0] == 0 {
-		b.MatMul(b.result(0, b.output), weights, k, 1, n, b.points, false, false)
 		return
 	}
+	b.bumpSlopes(b.output, 1, sums, lifted)
 
+	// The terms of ‖Rk‖² are k∘RᵀRk.
 	b.MulLower(u, root, v, n, b.points, true)
 	vec.Mul(u, u, k)
-	b.MatMul(sums, table, u, moments, n, b.points, false, false)
+	b.MatMul(sums[copy(sums, b.result(0, second)):], table[n:], u, moments-1, n, b.points, false, false)
 	b.bumpSlopes(second, 2, sums, lifted)
-
-	for i, weight := range weights {
-		vec.Scale(k[i*b.points:][:b.points], k[i*b.points:], weight)
-	}
-	b.MatMul(sums, table, k, moments, n, b.points, false, false)
-	copy(b.result(0, b.output), sums)
-	b.bumpSlopes(b.output, 1, sums, lifted)
 }

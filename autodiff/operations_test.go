@@ -127,8 +127,8 @@ func operationCases() map[string]operationCase {
 
 		"bumps": bumps(4, 5, 1, false), "bumps with own weights": bumps(4, 5, 4, false), "bumps with a root": bumps(4, 5, 1, true),
 		"fused bumps":                  withConstants(bumps(2, 5, 1, false)),
-		"fused bumps with own weights": withConstants(bumps(27, 200, 27, false)),
-		"fused bumps with a root":      withConstants(bumps(67, 21, 1, true)),
+		"fused bumps with own weights": withConstants(bumps(63, 200, 63, false)),
+		"fused bumps with a root":      withConstants(bumps(83, 21, 1, true)),
 		"waves":                        waves,
 		"fused waves":                  withConstants(waves),
 

@@ -51,14 +51,17 @@ type block struct {
 }
 
 // blocks returns a kernel that runs a task for each output and each run of size points. The task may take up to
-// scratch numbers for each point, and has the given number of multiply-adds to do for each.
-func (c *call) blocks(outputs, size, scratch, multiplyAdds int, task func(b block)) func() {
+// scratch numbers for each point, which leaves extra spare. It has the given number of multiply-adds to do for each point.
+func (c *call) blocks(outputs, size, scratch, extra, multiplyAdds int, task func(b block)) func() {
 	points := c.Cols()
 	size = min(size, points)
-	count := (points + size - 1) / size
-	return c.each(outputs*count, size*multiplyAdds, func(w *vec.Work, i int) {
-		first := i % count * size
-		task(block{c, w, i / count, first, min(size, points-first), w.Borrow(size * scratch)})
+	share := max(1, 64/size) * size // cores that took turns at short runs would write to the same cache lines
+	count := (points + share - 1) / share
+	return c.each(outputs*count, min(share, points)*multiplyAdds, func(w *vec.Work, i int) {
+		from := i % count * share
+		for first := from; first < min(from+share, points); first += size {
+			task(block{c, w, i / count, first, min(size, points-first), w.Borrow(size*scratch + extra)})
+		}
 	})
 }
 

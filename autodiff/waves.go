@@ -43,7 +43,7 @@ func wavesFormula(x Expr, data []Expr) Expr {
 func bindWaves(c *call) func() {
 	d, size, waves := c.args[0].Cols(), c.args[2].Rows(), c.args[2].Cols()
 	groups, ones := groupsOf(c.args[0].shape, c.args[2].shape), slices.Repeat([]float64{1}, waves)
-	return c.blocks(c.Rows(), size, 4*waves+d, waves*(2*d+60), func(t block) {
+	return c.blocks(c.Rows(), size, 4*waves+d, 0, waves*(2*d+60), func(t block) {
 		group := t.output*groups + t.first/size
 		omega, a, b := t.matrix(1, group), t.matrix(2, group), t.matrix(3, group)
 		sin, cos, first, second, slopes := t.take(waves), t.take(waves), t.take(waves), t.take(waves), t.take(d)
