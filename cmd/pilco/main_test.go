@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"pilco": main, "rig": rig}) }
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"pilco": main, "rig": rig, "lab": lab}) }
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{

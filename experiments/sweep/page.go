@@ -26,9 +26,14 @@ type pageData struct {
 	Name, Verdict                     string
 	Seeds, Failed, Unfinished         int
 	ByPoint, ByTrial, ByRun, Failures pageTable
-	Charts                            [][]page.Chart
+	Charts                            []chartGroup
 	Experiment                        string
 }
+
+// chartGroup holds the charts of a few points. The last shows every one of them, so its legend serves for all.
+type chartGroup []page.Chart
+
+func (g chartGroup) Legend() page.Chart { return g[len(g)-1] }
 
 type pageTable struct {
 	Title  string
@@ -88,14 +93,14 @@ func (s Summary) pageTable(t table) pageTable {
 	return shown
 }
 
-// charts plots the points from first up to end. The first chart's legend serves them all.
-func (s Summary) charts(first, end int) []page.Chart {
+// charts plots the points from first up to end.
+func (s Summary) charts(first, end int) chartGroup {
 	solved, trial := page.Axis{Label: "runs solved (%)", Include: []float64{0, 100}}, page.Axis{Label: "trial", Whole: true}
-	charts := []page.Chart{
-		{Title: "Median cost", X: trial, Y: page.Axis{Label: "cost of an episode"}},
+	charts := chartGroup{
 		{Title: "Success by trial", X: trial, Y: solved},
 		{Title: "Success by interaction time", X: page.Axis{Label: "time on the plant (s)"}, Y: solved},
 		{Title: "Success by wall time", X: page.Axis{Label: "wall time (s)"}, Y: solved},
+		{Title: "Median cost", X: trial, Y: page.Axis{Label: "cost of an episode"}},
 	}
 	for i := first; i < end; i++ {
 		runs := ended(s.Results[i])
@@ -104,11 +109,12 @@ func (s Summary) charts(first, end int) []page.Chart {
 		}
 		all := []page.Series{costCurve(runs)}
 		if s.Points[i].Experiment.Success != nil {
-			all = append(all, successCurve(runs, number), successCurve(runs, interaction), successCurve(runs, wall))
+			all = slices.Insert(all, 0, successCurve(runs, number), successCurve(runs, interaction), successCurve(runs, wall))
 		}
 		for k, series := range all {
 			series.Name, series.Color = s.Points[i].label(), page.Color(i-first)
-			charts[k].Series, charts[k].NoLegend = append(charts[k].Series, series), true
+			chart := &charts[len(charts)-len(all)+k]
+			chart.Series, chart.NoLegend = append(chart.Series, series), true
 		}
 	}
 	return slices.DeleteFunc(charts, func(c page.Chart) bool { return len(c.Series) == 0 })
@@ -134,10 +140,10 @@ func successCurve(runs []Result, m measure) (s page.Series) {
 			end = max(end, m(r.Trials[len(r.Trials)-1]))
 		}
 	}
-	edges := slices.Concat([]float64{0}, steps, []float64{end})
+	edges := slices.Concat([]float64{0}, steps, []float64{end + end/16}) // a little further, or a last step would have no width
 	slices.Sort(edges)
 	for solved := range len(edges) - 1 {
-		if from, to := edges[solved], edges[solved+1]; from < to || solved == len(steps) {
+		if from, to := edges[solved], edges[solved+1]; from < to {
 			level := share{solved, len(runs)}
 			low, high := level.interval()
 			for _, x := range []float64{from, to} {

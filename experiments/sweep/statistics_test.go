@@ -46,7 +46,7 @@ func TestFailedRunsCountAndUnfinishedOnesDoNot(t *testing.T) {
 		t.Errorf("the median time by trial 4 is %v", got)
 	}
 	curve := successCurve(runs[:5], number)
-	if !slices.Equal(curve.X, []float64{0, 2, 2, 3, 3, 5, 5, 6}) || !slices.Equal(curve.Y, []float64{0, 0, 20, 20, 60, 60, 80, 80}) {
+	if !slices.Equal(curve.X, []float64{0, 2, 2, 3, 3, 5, 5, 6.375}) || !slices.Equal(curve.Y, []float64{0, 0, 20, 20, 60, 60, 80, 80}) {
 		t.Errorf("the staircase is %v, %v", curve.X, curve.Y)
 	}
 }

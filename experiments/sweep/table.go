@@ -73,7 +73,7 @@ func (s Summary) Count(status Status) int { return count(slices.Concat(s.Results
 func (s Summary) byPoint() table {
 	t := s.newTable("Success, and the medians to solve", slices.Concat(shareColumns, []column{
 		{"failed", "failed"}, {"unfinished", "unfinished"},
-		{"trials_to_solve", "trials"}, {"interaction_s_to_solve", "plant s"}, {"wall_s_to_solve", "wall s"}, {"final_cost", "final cost"}})...)
+		{"trials_to_solve", "trials"}, {"interaction_s_to_solve", "plant (s)"}, {"wall_s_to_solve", "wall (s)"}, {"final_cost", "final cost"}})...)
 	for i, p := range s.Points {
 		all, runs, last := s.Results[i], ended(s.Results[i]), p.Experiment.Trials
 		t.add(p, shareCells(p, solvedBy(runs, last)), []any{count(all, Failed), count(all, Unfinished),
@@ -84,7 +84,7 @@ func (s Summary) byPoint() table {
 
 func (s Summary) byTrial() table {
 	t := s.newTable("Success by trial, and the medians so far", slices.Concat([]column{{"trial", "trial"}}, shareColumns,
-		[]column{{"interaction_s", "plant s"}, {"wall_s", "wall s"}, {"cost", "cost"}})...)
+		[]column{{"interaction_s", "plant (s)"}, {"wall_s", "wall (s)"}, {"cost", "cost"}})...)
 	for i, p := range s.Points {
 		runs := ended(s.Results[i])
 		for k := 1; k <= longest(runs); k++ {
@@ -97,7 +97,7 @@ func (s Summary) byTrial() table {
 func (s Summary) byRun() table {
 	none := math.NaN()
 	t := s.newTable("Runs", []column{{"seed", "seed"}, {"status", "status"}, {"solved_at_trial", "solved at"}, {"trials", "trials"},
-		{"interaction_s", "plant s"}, {"wall_s", "wall s"}, {"cost", "cost"}, {"success_rate", "success"}, {"mean_return", "return"},
+		{"interaction_s", "plant (s)"}, {"wall_s", "wall (s)"}, {"cost", "cost"}, {"success_rate", "success"}, {"mean_return", "return"},
 		{"folder", "folder"}, {"reason", "reason"}}...)
 	for _, r := range slices.Concat(s.Results...) {
 		p, solvedAt, figures := s.Points[r.Point], none, []any{none, none, none, none, none}
