@@ -116,6 +116,14 @@ func bindConcat(c *call) func() {
 func bindTake(c *call) func() {
 	outer, length, inner := c.args[0].shape.around(c.axis())
 	positions := c.attr[1:]
+	if outer == 1 && inner == 1 {
+		out, x := c.out, c.in[0]
+		return func() {
+			for k, p := range positions {
+				out[k] = x[p]
+			}
+		}
+	}
 	return func() {
 		for k, p := range positions {
 			copyRows(c.out[k*inner:], c.in[0][p*inner:], outer, inner, len(positions)*inner, length*inner)

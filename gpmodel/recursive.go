@@ -99,11 +99,16 @@ func (p RecursiveGP) features(x autodiff.Expr) autodiff.Expr {
 //	m(x) + zφ    r(x) = k(x, x) − φᵀφ
 func (p RecursiveGP) Given(z autodiff.Expr) gauss.Map {
 	return gauss.NoisyFunc(func(x autodiff.Expr) (mean, residual autodiff.Expr) {
-		phi := p.features(x)
-		residual = kernel.Variance(p.Kernel, x).Sub(phi.Square().Sum(autodiff.Rows).T())
-		return autodiff.Total(z.MatMul(phi).T(), p.priorMean(x)), residual.Max(x.Graph().Row(0))
+		phi, prior := p.features(x), kernel.Variance(p.Kernel, x)
+		residual = prior.Sub(phi.Square().Sum(autodiff.Rows).T())
+		resolved := residual.Sub(prior.Scale(residualResolution)).Positive()
+		return autodiff.Total(z.MatMul(phi).T(), p.priorMean(x)), residual.Mul(resolved)
 	})
 }
+
+// residualResolution is the share of k(x, x) below which r(x) counts as zero. On a dense basis with no jitter so
+// small a difference is rounding error, which must not pass for noise.
+const residualResolution = 1e-10
 
 // Whiten returns z for a row g of values on the basis.
 func (p RecursiveGP) Whiten(values autodiff.Expr) autodiff.Expr {

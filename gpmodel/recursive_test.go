@@ -75,7 +75,7 @@ func TestRecursiveOnlineEqualsBatch(t *testing.T) {
 }
 
 func TestRecursiveCovarianceStaysSound(t *testing.T) {
-	coarse := gpmodel.RecursiveGP{Kernel: kernel.NewSE(1, 0.3), Basis: gpmodel.Grid(0, 1, 6), Jitter: gpmodel.NoJitter}
+	coarse := gpmodel.RecursiveGP{Kernel: kernel.NewSE(10, 0.07), Basis: gpmodel.Grid(0, 1, 25), Jitter: gpmodel.NoJitter}
 	fine := curveGP()
 	fine.Jitter = 1e-13
 	anywhere, _ := curveSamples(100_000)
@@ -85,8 +85,8 @@ func TestRecursiveCovarianceStaysSound(t *testing.T) {
 	}{
 		"default jitter":    {curveGP(), anywhere},
 		"almost no jitter":  {fine, anywhere},
-		"on the basis":      {coarse, slices.Repeat(coarse.Basis.Data[1:5], 25_000)},
-		"at a single point": {coarse, slices.Repeat(coarse.Basis.Data[3:4], 100_000)},
+		"on the basis":      {coarse, slices.Repeat(coarse.Basis.Data[6:16], 10_000)},
+		"at a single point": {coarse, slices.Repeat(coarse.Basis.Data[12:13], 100_000)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			y := make([]float64, len(c.x))
@@ -96,7 +96,7 @@ func TestRecursiveCovarianceStaysSound(t *testing.T) {
 			f := filterCurve(t, c.gp, 1e-12, c.x, y)
 			cov := surely(f.Covariance(ekf.All))
 			var eigen mat.EigenSym
-			if !eigen.Factorize(cov, false) || eigen.Values(nil)[0] < -1e-15 {
+			if !eigen.Factorize(cov, false) || eigen.Values(nil)[0] < -1e-14 { // rounding, for entries up to 10
 				t.Errorf("the eigenvalues are %v", eigen.Values(nil))
 			}
 			if raw := mat.NewDense(c.gp.Basis.Rows, c.gp.Basis.Rows, cov.RawSymmetric().Data); !mat.Equal(raw, raw.T()) {
@@ -109,8 +109,8 @@ func TestRecursiveCovarianceStaysSound(t *testing.T) {
 }
 
 func TestRecursiveRefusesASecondExactValue(t *testing.T) {
-	for _, variance := range []float64{1e-8, 0.1, 1, 3600} {
-		p := gpmodel.RecursiveGP{Kernel: kernel.NewSE(variance, 0.3), Basis: gpmodel.Grid(0, 1, 9), Jitter: gpmodel.NoJitter}
+	for variance, lengthscale := range map[float64]float64{1e-8: 0.01, 0.1: 0.3, 1: 0.3, 2: 0.6, 3600: 0.1} {
+		p := gpmodel.RecursiveGP{Kernel: kernel.NewSE(variance, lengthscale), Basis: gpmodel.Grid(0, 1, 9), Jitter: gpmodel.NoJitter}
 		for i := range p.Basis.Rows {
 			at := p.Basis.Data[i : i+1]
 			f := filterCurve(t, p, 0, at, []float64{1})

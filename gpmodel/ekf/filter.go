@@ -60,6 +60,7 @@ func New(m Model) (*Filter, error) {
 	if err := f.compile(correcting | stepping); err != nil {
 		return nil, err
 	}
+	f.updates[correcting|stepping].Run() // a program's first run allocates its scratch space
 	return f, nil
 }
 
@@ -188,7 +189,7 @@ func (s *system) margin(x belief, f forecast) expr {
 	const rounding = 1e-14
 	variances := s.joined(func(b block) expr { return b.start().Cov.Diag() })
 	if s.ForgettingFactor > 1 {
-		variances = variances.Max(x.variances())
+		variances = variances.Max(x.variances().Scale(10 * resolution / rounding)) // refuse before P stops shrinking
 	}
 	scale := variances.MatMul(f.slope.Square().T()).Add(f.cov.Diag())
 	return f.cov.Cholesky().Diag().Square().Sub(scale.Scale(rounding))

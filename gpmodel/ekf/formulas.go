@@ -106,12 +106,24 @@ func (s *system) correct(x belief, input, measured expr) correction {
 	require(measured.Cols() == f.mean.Cols(), "the model measures %d values, and the data have %d", f.mean.Cols(), measured.Cols())
 	innovation, root := measured.Sub(f.mean), f.cov.Cholesky()
 	v, w := root.SolveLower(f.cross), root.SolveLower(innovation.T())
+	gained := v.Mul(f.resolved(x))
 	return correction{
-		belief:        belief{x.mean.Add(w.T().MatMul(v)), x.cov.AddOuter(v.Neg(), v), x.steps},
+		belief:        belief{x.mean.Add(w.T().MatMul(v)), x.cov.AddOuter(gained.Neg(), v), x.steps},
 		forecast:      f,
 		innovation:    innovation,
 		logLikelihood: w.Square().Sum().Add(f.cov.LogDet()).Shift(float64(w.Rows()) * math.Log(2*math.Pi)).Scale(-0.5),
 	}
+}
+
+// resolution is the least share of its terms that a variance in P can be.
+const resolution = 1e-13
+
+// resolved returns a column with 0 for each measurement whose variance cPcᵀ is as small as P can express, given the
+// entries that cancel in it, and 1 for the others. Shrinking such a variance further would let rounding take it below
+// zero, from where it runs away. So that measurement moves only the mean, and P errs on the large side.
+func (f forecast) resolved(x belief) expr {
+	least := f.slope.Square().MatMul(x.variances().T()).Scale(resolution)
+	return f.cross.MatMul(f.slope.T()).Diag().T().Sub(least).Positive()
 }
 
 // motion is what the dynamics do to the held state: the entries that change, their next values, and those
