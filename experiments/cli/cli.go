@@ -28,6 +28,8 @@ type commands struct {
 	Check     checkCommand     `cmd:"" help:"Validate an experiment, probe its plant, and check the gradient."`
 	Eval      evalCommand      `cmd:"" help:"Run a stored policy from fresh starts."`
 	Report    reportCommand    `cmd:"" help:"Write the HTML page of a run or a sweep, and print the diagnosis of a run."`
+	Fit       fitCommand       `cmd:"" help:"Learn from CSV logs, with no simulator."`
+	Export    exportCommand    `cmd:"" help:"Write a stored policy as a C header or an ONNX model."`
 	Sweep     sweepCommand     `cmd:"" help:"Make many runs, over seeds and a grid of settings. The same command resumes."`
 	SweepRun  sweepRunCommand  `cmd:"" hidden:""`
 	SweepTask sweepTaskCommand `cmd:"" hidden:""`

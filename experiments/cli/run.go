@@ -12,7 +12,17 @@ import (
 
 type runCommand struct {
 	experimentArgs
+	folderArgs
+	Log []string `help:"Learn first from this CSV log of the plant. May be repeated." placeholder:"FILE" sep:"none"`
+}
+
+// folderArgs are the arguments of every command that writes a run folder.
+type folderArgs struct {
 	Out string `help:"The run folder. The default is runs/NAME-SEED." placeholder:"DIR"`
+}
+
+func (a folderArgs) dir(e *experiments.Experiment) string {
+	return cmp.Or(a.Out, filepath.Join("runs", fmt.Sprint(e.Name(), "-", e.Seed)))
 }
 
 func (c runCommand) Run(ctx context.Context, a *app) error {
@@ -20,7 +30,7 @@ func (c runCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	dir := cmp.Or(c.Out, filepath.Join("runs", fmt.Sprint(e.Name(), "-", e.Seed)))
+	dir := c.dir(e)
 	d := newDisplay(a.stderr)
 	hooks, page := d.hooks(), reporter{display: d}
 	hooks.Started = func(f *folder.Folder) {
@@ -36,7 +46,7 @@ func (c runCommand) Run(ctx context.Context, a *app) error {
 		page.update(f)
 		return nil
 	}
-	f, err := folder.Run(ctx, dir, e, hooks)
+	f, err := folder.Run(ctx, dir, e, hooks, c.Log...)
 	if d.close(); err != nil {
 		if f != nil {
 			printf(a.stderr, "%s keeps all that was measured and learned; the same command resumes\n", dir)
