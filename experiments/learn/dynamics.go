@@ -22,6 +22,7 @@ type dynamics struct {
 	implied  *mat.Dense // from the state and the changes, to the implied part of each change
 	parts    []part
 	features [][]float64 // of every step so far
+	novelty  novelty
 
 	models     []Model // nil until the first fit
 	transition rollout.Transition
@@ -82,7 +83,7 @@ func newDynamics(s rollout.State, c Config) (*dynamics, error) {
 // observe hands the model step t of an episode.
 func (d *dynamics) observe(e *Episode, t int) error {
 	s := d.sample(e, t)
-	if t < e.firstKnown(d.state) {
+	if t < e.firstKnown(d.state) || e.Logged && !d.novelty.moved(s.Input) {
 		return nil
 	}
 	d.features = append(d.features, s.Features)

@@ -28,6 +28,13 @@ type Episode struct {
 	// Midway says that the episode was cut from the middle of a run. Its first reading is then no start,
 	// and what came before it is unknown.
 	Midway bool
+	// Logged says that it comes from a log. The model then passes over the steps in which nothing moves.
+	Logged bool
+}
+
+// Part returns the steps from ≤ t < to, without their rewards.
+func (e *Episode) Part(from, to int) *Episode {
+	return &Episode{Readings: e.Readings[from : to+1], Actions: e.Actions[from:to], Done: e.Done, Midway: e.Midway || from > 0, Logged: e.Logged}
 }
 
 // Check returns an error unless the episode has at least one step, and finite values for all that a plant declares.

@@ -161,9 +161,7 @@ func SplitLast(episodes []*Episode) (train, test []*Episode) {
 		return episodes[:k], episodes[k:]
 	}
 	e, cut := episodes[k], held-total/4
-	head := &Episode{Readings: e.Readings[:cut+1], Actions: e.Actions[:cut], Midway: e.Midway}
-	tail := &Episode{Readings: e.Readings[cut:], Actions: e.Actions[cut:], Midway: true}
-	return append(episodes[:k:k], head), append([]*Episode{tail}, episodes[k+1:]...)
+	return append(episodes[:k:k], e.Part(0, cut)), append([]*Episode{e.Part(cut, len(e.Actions))}, episodes[k+1:]...)
 }
 
 // HoldOut fits a new model of the learner's kind to some episodes, and makes about most forecasts of some others,

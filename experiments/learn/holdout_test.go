@@ -112,3 +112,12 @@ func TestAMidwayEpisodeIsNoStartAndHasNoPast(t *testing.T) {
 		}
 	}
 }
+
+func TestSplitLast(t *testing.T) {
+	for _, c := range []struct{ episodes, train, test int }{{0, 0, 0}, {1, 30, 10}, {2, 40, 40}, {7, 240, 40}, {9, 280, 80}} {
+		train, test := learn.SplitLast(swings(1, c.episodes, 0, 1))
+		if learn.Steps(train) != c.train || learn.Steps(test) != c.test || c.episodes == 1 && !test[0].Midway {
+			t.Errorf("%+v: got %d and %d steps", c, learn.Steps(train), learn.Steps(test))
+		}
+	}
+}

@@ -122,7 +122,7 @@ func (p *parser) episode(rows []row, stride int, midway bool) *learn.Episode {
 	if len(rows) <= stride {
 		return nil
 	}
-	e := &learn.Episode{Readings: [][]float64{rows[0].reading}, Done: true, Midway: midway}
+	e := &learn.Episode{Readings: [][]float64{rows[0].reading}, Done: true, Midway: midway, Logged: true}
 	for ; len(rows) > stride; rows = rows[stride:] {
 		action := rows[0].action
 		if i := slices.IndexFunc(rows[:stride], func(r row) bool { return !slices.Equal(r.action, action) }); i >= 0 {

@@ -38,7 +38,7 @@ func (s *Seen) Add(e *learn.Episode) *learn.Episode {
 	case known:
 		return nil
 	case old > 0:
-		return s.Add(&learn.Episode{Readings: e.Readings[old:], Actions: e.Actions[old:], Done: true, Midway: true})
+		return s.Add(e.Part(old, len(e.Actions)))
 	}
 	return e
 }
