@@ -2,15 +2,17 @@ package rollout
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/rollout/gauss"
 )
 
-// The default and the greatest number of particles.
 const (
+	// DefaultParticles is the default number of particles.
 	DefaultParticles = 120
-	MaxParticles     = 100_000
+	// MaxParticleSteps bounds the particles times the horizon. A gradient holds a kilobyte or so for each.
+	MaxParticleSteps = 2_000_000
 )
 
 // Particles is the Method that simulates the loop many times over, and so assumes nothing about the state's distribution.
@@ -27,12 +29,20 @@ type Particles struct {
 	FellBack func()
 }
 
+// Fits reports whether the number of particles is allowed over a horizon, so that a run can be refused before it starts.
+func (m Particles) Fits(horizon int) error {
+	if count, most := cmp.Or(m.Count, DefaultParticles), MaxParticleSteps/max(horizon, 1); count < 2 || count > most {
+		return fmt.Errorf("over %d steps the number of particles must be between 2 and %d, not %d", horizon, most, count)
+	}
+	return nil
+}
+
 // Rollout implements Method.
 func (m Particles) Rollout(g *autodiff.Graph, l Loop) Trajectory {
-	count := cmp.Or(m.Count, DefaultParticles)
-	if count < 2 || count > MaxParticles {
-		autodiff.Failf("rollout: %d particles are not between 2 and %d", count, MaxParticles)
+	if err := m.Fits(l.Horizon); err != nil {
+		autodiff.Failf("rollout: %w", err)
 	}
+	count := cmp.Or(m.Count, DefaultParticles)
 	draws, step, dim := gauss.NewDraws(g, m.Seed), l.stages(), l.State.Dim()
 	start := l.Start.Sample(draws, count)
 	if start.Cols() != dim {

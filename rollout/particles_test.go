@@ -141,8 +141,8 @@ func TestParticlesRefuse(t *testing.T) {
 		count, horizon int
 		start          rollout.Start
 	}{
-		"1 particles are not between": {1, 3, rollout.Marginals{{}}},
-		"use fewer samples":           {rollout.MaxParticles, 10_000, rollout.Marginals{{}}},
+		"not 1":                       {1, 3, rollout.Marginals{{}}},
+		"between 2 and 200,":          {201, 10_000, rollout.Marginals{{}}},
 		"mixture of nothing":          {9, 3, rollout.Mixture{}},
 		"its weight is -1":            {9, 3, rollout.Mixture{{Weight: -1, Start: rollout.Marginals{{}}}}},
 		"the start has 2 coordinates": {9, 3, rollout.Marginals{{}, {}}},
@@ -153,6 +153,13 @@ func TestParticlesRefuse(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error that says %q", err, want)
 		}
+	}
+}
+
+func TestTooManyDrawsAreRefused(t *testing.T) {
+	err := autodiff.Try(func() { gauss.NewDraws(autodiff.NewGraph(), 0).Normal(1000, 1000, 1000) })
+	if err == nil || !strings.Contains(err.Error(), "use fewer samples") {
+		t.Errorf("got %v", err)
 	}
 }
 

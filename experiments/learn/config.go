@@ -134,6 +134,9 @@ func (c *Config) complete() error {
 	if kind, ok := c.Model.(interface{ Check() error }); ok && kind.Check() != nil {
 		return &SettingError{"Model", kind.Check()}
 	}
+	if particles, ok := c.Rollout.(rollout.Particles); ok && c.Horizon <= MaxHorizon && particles.Fits(c.Horizon) != nil {
+		return &SettingError{"Rollout", particles.Fits(c.Horizon)}
+	}
 	if c.Env == nil {
 		return &SettingError{"Env", errors.New("there is no plant")}
 	}
