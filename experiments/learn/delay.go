@@ -62,6 +62,8 @@ func CompareStates(ctx context.Context, episodes []*Episode, states []rollout.St
 		longest = max(longest, s.Delay+s.History)
 	}
 	var misses []*mat.Dense
+	var counted []int
+	logged := slices.ContainsFunc(episodes, func(e *Episode) bool { return e.Logged })
 	for _, s := range states {
 		// The steps are those whose past is known for the longest layout.
 		var tails []*Episode
@@ -71,12 +73,20 @@ func CompareStates(ctx context.Context, episodes []*Episode, states []rollout.St
 			}
 		}
 		all, err := samplesOf(s, tails...)
-		if err != nil || len(all) < fewestSteps {
+		if counted == nil {
+			var n novelty
+			for i, sample := range all {
+				if !logged || n.moved(sample.Input) {
+					counted = append(counted, i)
+				}
+			}
+		}
+		if err != nil || len(counted) < fewestSteps {
 			return nil, err
 		}
 		var samples []Sample
-		for _, i := range evenly(len(all), mostSteps) {
-			samples = append(samples, all[i])
+		for _, i := range evenly(len(counted), mostSteps) {
+			samples = append(samples, all[counted[i]])
 		}
 		miss, err := crossValidate(ctx, samples)
 		if err != nil {
