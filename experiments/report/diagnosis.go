@@ -176,7 +176,7 @@ func agree(a, b float64) bool { return math.Abs(a-b) <= 0.15*max(math.Abs(a), ma
 // stuck reports whether most episodes fail, and neither the predicted nor the real cost has fallen in two trials.
 func (r run) stuck() bool {
 	n := len(r.Trials)
-	if n < 3 || r.Experiment.Success == nil || r.Last().SuccessRate >= 0.5 {
+	if n < 3 || r.Experiment.Success == nil || r.Last().SuccessRate >= 0.5 || !r.Evaluated() && !r.driven(n-2) {
 		return false
 	}
 	fell := func(from, to, share float64) bool { return to < from-share*math.Abs(from) }
@@ -198,12 +198,12 @@ func (r run) stalled() []Finding {
 	}
 	f.Evidence = fmt.Sprintf("The predicted cost was %s after trial %d and is %s after trial %d, and the real cost of %s bears the model out. The last search ",
 		page.Number(r.Trials[n-3].PredictedCost), n-2, page.Number(last.PredictedCost), n, page.Number(last.Cost))
-	if last.Search.Stop == "budget" {
+	if defaults, _ := (learn.Config{}).WithDefaults(); last.Search.Stop == "budget" && search.Evaluations < defaults.Search.Evaluations {
 		f.Evidence += fmt.Sprintf("used up its budget of %s.", count(search.Evaluations, "gradient"))
-		f.Setting, f.Advice = fmt.Sprint("search.evaluations=", max(200, 2*search.Evaluations)), "If that is not enough, raise search.starts."
+		f.Setting, f.Advice = fmt.Sprint("search.evaluations=", defaults.Search.Evaluations), "If that is not enough, raise search.starts."
 	} else {
-		f.Evidence += fmt.Sprintf("found no way further down, from %s.", count(search.Starts, "start"))
-		f.Setting, f.Advice = fmt.Sprint("search.starts=", 2*search.Starts+2), "It is in a local minimum. exploration=-0.2 or a larger policy.basis may also lead out. "+
+		f.Evidence += fmt.Sprintf("found nothing better from %s.", count(search.Starts, "start"))
+		f.Setting, f.Advice = fmt.Sprint("search.starts=", 2*search.Starts), "It may be in a local minimum. More search.evaluations, exploration=-0.2 or a larger policy.basis may also lead out. "+
 			"Check too that the action limits and the horizon allow the task."
 	}
 	return []Finding{f}

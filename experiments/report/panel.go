@@ -15,10 +15,10 @@ const mostPoints = 400
 
 // panel is the part of the page for one trial.
 type panel struct {
-	Number           int
-	Random, Measured bool
-	Charts           []page.Chart
-	Motion           *motion
+	Number                   int
+	Random, Logged, Measured bool
+	Charts                   []page.Chart
+	Motion                   *motion
 }
 
 // motion is what report.js needs to draw a built-in plant.
@@ -41,9 +41,9 @@ var poses = map[string][]string{
 
 // panel draws trial k over the prediction made after trial k − 1. The episode is nil for the trial that has not been run.
 func (r run) panel(k int, e *learn.Episode) (template.HTML, error) {
-	p := panel{Number: k, Random: k <= r.Experiment.RandomTrials, Measured: e != nil}
+	p := panel{Number: k, Random: k <= r.Experiment.RandomTrials, Logged: r.FromLogs(k), Measured: e != nil}
 	var predicted learn.Prediction
-	if k > 1 && (!p.Random || e == nil) {
+	if k > 1 && (r.driven(k) || e == nil) {
 		predicted = r.trials[k-2].lesson.Prediction
 	}
 	if e == nil {

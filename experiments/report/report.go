@@ -33,10 +33,10 @@ type Writer struct {
 
 // trial is what is remembered of one trial. Only unseen is kept once it has left the page.
 type trial struct {
-	unseen  []learn.Accuracy
-	episode *learn.Episode
-	lesson  *folder.Lesson
-	panel   template.HTML
+	unseen   []learn.Accuracy
+	episodes []*learn.Episode // the trial's own, and then its extras
+	lesson   *folder.Lesson
+	panel    template.HTML
 }
 
 // run is a folder with the trials that have been read from it.
@@ -83,10 +83,7 @@ func (w *Writer) read(f *folder.Folder) (r run, err error) {
 			return r, err
 		}
 		if t.unseen = t.lesson.Review.Unseen; k <= firstTrials || k > len(f.Trials)-latestTrials {
-			if t.episode, err = f.Episode(k); err != nil {
-				return r, err
-			}
-			if t.panel, err = (run{f, w.trials}).panel(k, t.episode); err != nil {
+			if err := (run{f, w.trials}).show(k, &t); err != nil {
 				return r, err
 			}
 		}
@@ -98,6 +95,21 @@ func (w *Writer) read(f *folder.Folder) (r run, err error) {
 	return run{f, w.trials[:len(f.Trials)]}, nil
 }
 
+// show reads and draws what was measured in trial k.
+func (r run) show(k int, t *trial) error {
+	e, err := r.Episode(k)
+	if err != nil {
+		return err
+	}
+	extras, err := r.Extras(k)
+	if err != nil {
+		return err
+	}
+	t.episodes = append([]*learn.Episode{e}, extras...)
+	t.panel, err = r.panel(k, e)
+	return err
+}
+
 // lesson returns what was learned from the trial some way before the last, or an empty lesson if there is no such trial.
 func (r run) lesson(ago int) *folder.Lesson {
 	if ago >= len(r.trials) {
@@ -106,15 +118,16 @@ func (r run) lesson(ago int) *folder.Lesson {
 	return r.trials[len(r.trials)-1-ago].lesson
 }
 
-// episodes returns those that are on the page.
+// episodes returns those of the trials that are on the page.
 func (r run) episodes() (all []*learn.Episode) {
 	for _, t := range r.trials {
-		if t.episode != nil {
-			all = append(all, t.episode)
-		}
+		all = append(all, t.episodes...)
 	}
 	return all
 }
+
+// driven reports whether trial k was run by the policy that was learned before it.
+func (r run) driven(k int) bool { return k > r.Experiment.RandomTrials && !r.FromLogs(k) }
 
 // step returns the time of one step of the controller.
 func (r run) step() float64 { return r.Spec.TimeStep * float64(r.Experiment.Repeat) }

@@ -2,7 +2,6 @@
 
 // A pose is a base, which is a closed outline, and a chain of rods. Points are [right, up], in metres.
 const box = (x, size) => [[x - size, -size / 2], [x + size, -size / 2], [x + size, size / 2], [x - size, size / 2]];
-const pivot = (size) => [[0, 0], [-size / 2, -size], [size / 2, -size]];
 
 // chain starts at x. Each link is a length and an angle, anticlockwise from upright.
 function chain(x, ...links) {
@@ -15,7 +14,7 @@ function chain(x, ...links) {
 }
 
 const twoRods = (s, p) => chain(s.x ?? 0, [p.length1, s.theta1], [p.length2, s.theta2]);
-const pivotedRods = (s, p) => ({ base: pivot(p.length1 / 4), rods: twoRods(s, p) });
+const pivotedRods = (s, p) => ({ base: box(0, p.length1 / 4), rods: twoRods(s, p) });
 
 // The unicycle is seen from above and to one side. (x_c, y_c) is the origin as seen from it.
 function unicycle(s, p) {
@@ -37,7 +36,7 @@ function unicycle(s, p) {
 }
 
 const plants = {
-  pendulum: (s, p) => ({ base: pivot(p.length / 7), rods: chain(0, [p.length, s.theta + Math.PI]) }),
+  pendulum: (s, p) => ({ base: box(0, p.length / 8), rods: chain(0, [p.length, s.theta + Math.PI]) }),
   cartpole: (s, p) => ({ base: box(s.x, p.pole_length / 4), rods: chain(s.x, [p.pole_length, s.theta + Math.PI]) }),
   "double-pendulum": pivotedRods,
   pendubot: pivotedRods,
@@ -63,7 +62,9 @@ function animate(stage) {
   }
   const poses = Array.from({ length: 401 }, (_, i) => pose(i / 400));
 
-  const points = poses.flatMap((p) => Object.values(p).flat());
+  // The view holds every pose, and the upright one too.
+  const { rods } = poses[0], reach = rods.slice(1).reduce((sum, [x, y], i) => sum + Math.hypot(x - rods[i][0], y - rods[i][1]), 0);
+  const points = [[rods[0][0], reach], ...poses.flatMap((p) => Object.values(p).flat())];
   const range = (axis) => [Math.min(...points.map((p) => p[axis])), Math.max(...points.map((p) => p[axis]))];
   const [left, right] = range(0), [bottom, top] = range(1), margin = 0.06 * Math.max(right - left, top - bottom);
   svg.setAttribute("viewBox", [left - margin, -top - margin, right - left + 2 * margin, top - bottom + 2 * margin].join(" "));

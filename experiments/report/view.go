@@ -70,7 +70,7 @@ func (r run) outcome(t folder.Trial) (folder.Score, bool) {
 	switch {
 	case r.Evaluated():
 		return t.Score, true
-	case t.Number < len(r.Trials) && t.Number >= r.Experiment.RandomTrials:
+	case t.Number < len(r.Trials) && r.driven(t.Number+1):
 		return r.Trials[t.Number].Score, true
 	}
 	return folder.Score{}, false
@@ -81,7 +81,7 @@ func (v view) Curves() []page.Chart {
 	chart := func(label string, include []float64, value func(folder.Score) float64) page.Chart {
 		return page.Chart{
 			X: page.Axis{Label: "trials learned from", Whole: true, Include: []float64{1, float64(len(v.Trials))}},
-			Y: page.Axis{Label: label, Include: include},
+			Y: page.Axis{Label: label, Include: include}, NoLegend: true,
 			Series: []page.Series{v.byTrial("real", page.Black, func(t folder.Trial) (float64, bool) {
 				score, ok := v.outcome(t)
 				return value(score), ok
@@ -89,6 +89,7 @@ func (v view) Curves() []page.Chart {
 		}
 	}
 	charts := []page.Chart{chart("cost of a trial", []float64{0}, func(s folder.Score) float64 { return s.Cost })}
+	charts[0].NoLegend = false
 	charts[0].Series = slices.Insert(charts[0].Series, 0,
 		v.byTrial("predicted", page.Blue, func(t folder.Trial) (float64, bool) { return t.PredictedCost, true }))
 	if v.Experiment.Success != nil {
@@ -103,7 +104,7 @@ func (v view) Curves() []page.Chart {
 // Rows returns the trials that are on the page.
 func (v view) Rows() (rows []folder.Trial) {
 	for k, t := range v.trials {
-		if t.episode != nil {
+		if t.episodes != nil {
 			rows = append(rows, v.Trials[k])
 		}
 	}
