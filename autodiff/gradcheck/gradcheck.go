@@ -86,11 +86,12 @@ func Compare(value func() float64, variables []*autodiff.Variable, gradients [][
 		return worst, errors.New("there are no variables to check")
 	}
 	worst.Relative = -1
+	noise := roundingError(value, variables)
 	floor := max(largest(slices.Concat(gradients...))/1000, math.SmallestNonzeroFloat64)
 	for k, v := range variables {
 		scale := max(largest(gradients[k]), floor)
 		for i, analytic := range gradients[k] {
-			numeric := derivative(value, &v.Data[i], scale*Tolerance/100)
+			numeric := derivative(value, &v.Data[i], noise, scale*Tolerance/100)
 			if math.IsNaN(analytic-numeric) || math.IsInf(analytic-numeric, 0) {
 				return worst, fmt.Errorf("%s[%d]: the gradient is %v and finite differences give %v", v.Name, i, analytic, numeric)
 			}
@@ -110,9 +111,26 @@ func largest(xs []float64) (size float64) {
 	return size
 }
 
+// roundingError estimates the noise in the function's value, from second differences over steps too short to see curvature.
+// Without it, two noisy estimates of a derivative that agree by chance would pass for an accurate one.
+func roundingError(value func() float64, variables []*autodiff.Variable) float64 {
+	middle := value()
+	noise := 1e-16 * math.Abs(middle)
+	for _, v := range variables {
+		for i, center := range v.Data {
+			at := func(step float64) float64 { v.Data[i] = center + step*max(math.Abs(center), 0.1); return value() }
+			if half := math.Abs(at(1e-12)+at(-1e-12)-2*middle) / 2; half > noise {
+				noise = half
+			}
+			v.Data[i] = center
+		}
+	}
+	return noise
+}
+
 // derivative extrapolates central differences to a step of zero (Ridders' method). No one step suits every
 // function, so it shrinks the step until its own error estimate is below enough, and returns the best estimate seen.
-func derivative(value func() float64, x *float64, enough float64) float64 {
+func derivative(value func() float64, x *float64, noise, enough float64) float64 {
 	const shrink, steps, order = 2.5, 16, 4
 	center := *x
 	defer func() { *x = center }()
@@ -122,12 +140,11 @@ func derivative(value func() float64, x *float64, enough float64) float64 {
 	var previous []float64
 	h := 0.01 * max(math.Abs(center), 0.1)
 	for range steps {
-		above, below := at(center+h), at(center-h)
-		rounding := 1e-16 * math.Abs(above) / h
+		rounding := noise / h
 		if bestError <= max(enough, rounding) {
 			break
 		}
-		row, factor := []float64{(above - below) / (2 * h)}, 1.0
+		row, factor := []float64{(at(center+h) - at(center-h)) / (2 * h)}, 1.0
 		for j, coarse := range previous[:min(len(previous), order)] {
 			factor *= shrink * shrink
 			row = append(row, row[j]+(row[j]-coarse)/(factor-1))

@@ -51,19 +51,14 @@ func Regress(k, prior, weights, root autodiff.Expr) (mean, variance autodiff.Exp
 //
 // The product of two kernels is another, of width (Λₐ⁻¹ + Λ_b⁻¹)⁻¹, which gives the second moments.
 func (f Expansion) Moments(x Gaussian, _ Integrator) Moments {
-	inverse, scale := smoothed(x, f.Lengthscales.Square(), f.LogVariance)
-	nu := f.Centers.T().Sub(x.Mean.T())
-	terms := inverse.MatMul(nu).Mul(nu).Sum(autodiff.Rows).Scale(-0.5).Exp().Mul(f.Weights)
-	mean := terms.Sum(autodiff.Cols).Mul(scale).Flat()
-	slope := terms.MatMul(nu.T()).MatMul(inverse).Mul(scale).Stack().T()
-
+	mean, slope := f.firstMoments(x)
 	outputs := mean.Cols()
 	a, b := autodiff.Pairs(outputs)
 	paired := func(v autodiff.Expr) autodiff.Expr {
 		return v.Take(autodiff.Batch, a...).Add(v.Take(autodiff.Batch, b...))
 	}
 	precision := f.Lengthscales.Square().Reciprocal()
-	inverse, scale = smoothed(x, paired(precision).Reciprocal(), paired(f.LogVariance))
+	inverse, scale := smoothed(x, paired(precision).Reciprocal(), paired(f.LogVariance))
 	var w, prior autodiff.Expr
 	if f.Root != nil {
 		w, prior = f.Root.T().MatMul(f.Root), f.LogVariance.Exp().Flat().Diagonal()
@@ -76,6 +71,24 @@ func (f Expansion) Moments(x Gaussian, _ Integrator) Moments {
 	}
 	second = second.Flat().Take(autodiff.Cols, pairAt...).Reshape(autodiff.Shape{Batch: 1, Rows: outputs, Cols: outputs})
 	return Moments{Gaussian{mean, autodiff.Total(second, prior).Sub(outer(mean))}, slope}
+}
+
+// firstMoments returns the mean and the slope. With cᵢ and d the centres and μ taken from the centres' mean, and
+// M = (Σ + Λ)⁻¹, the exponent −½ cᵢMcᵢᵀ + dMcᵢᵀ − ½ dMdᵀ is one product with a table that does not depend on x.
+func (f Expansion) firstMoments(x Gaussian) (mean, slope autodiff.Expr) {
+	inverse, scale := smoothed(x, f.Lengthscales.Square(), f.LogVariance)
+	origin, dim := f.Centers.Mean(autodiff.Rows), x.Dim()
+	c, d := f.Centers.Sub(origin).T(), x.Mean.Sub(origin)
+	ones := x.Graph().Fill(c.Slice(autodiff.Rows, 0, 1).Shape(), 1)
+	affine := autodiff.Concat(autodiff.Rows, c, ones)
+	table := autodiff.Concat(autodiff.Rows, c.Unstack().Mul(c).Stack().Scale(-0.5), affine)
+
+	pull := d.MatMul(inverse).Stack()
+	flat := inverse.Reshape(autodiff.Shape{Batch: 1, Rows: pull.Rows(), Cols: dim * dim})
+	terms := beside(flat, pull, pull.MatMul(d.T()).Scale(-0.5)).MatMul(table).Exp().Mul(f.Weights.Stack())
+	sums := terms.MatMul(affine.T()).Mul(scale.Stack())
+	mean = sums.Col(dim)
+	return mean.T(), sums.Slice(autodiff.Cols, 0, dim).Sub(mean.MatMul(d)).Unstack().MatMul(inverse).Stack().T()
 }
 
 // smoothed returns the precision (Σ + Λ)⁻¹ and the height of kernels of widths Λ after averaging over x.
