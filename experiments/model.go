@@ -27,7 +27,7 @@ type Model struct {
 	// The model learns what remains. In a formula, an action is the one that takes effect now.
 	Mean map[string]string `yaml:"mean,omitempty"`
 	// MaxSignalToNoise bounds the ratio of each output's standard deviation to its noise's, because rounding errors
-	// grow with it.
+	// grow with it. Left out, it is 30 for a plant that is only declared.
 	MaxSignalToNoise float64 `yaml:"max_signal_to_noise" above:"1"`
 }
 
@@ -57,10 +57,17 @@ func (m *Model) bounded() gpmodel.Auto {
 	return gpmodel.Auto{Basis: m.Basis, Subset: m.Subset}
 }
 
+// loggedSignalToNoise is the bound for a plant known only by its logs. A real logger's time step wanders by a few
+// percent, and each change with it, however quiet the sensors are at rest.
+const loggedSignalToNoise = 30
+
 // model returns the kind of model and its settings, all but the kernel and the mean, which depend on the plant.
 func (e *Experiment) model() (kind gpmodel.Kind, fit gpmodel.Settings, err error) {
 	m := &e.Model
 	m.Kind, m.Kernel = cmp.Or(m.Kind, "auto"), cmp.Or(m.Kernel, "se")
+	if plant, _ := e.plantKind(); plant == declaredOnly {
+		m.MaxSignalToNoise = cmp.Or(m.MaxSignalToNoise, loggedSignalToNoise)
+	}
 	m.MaxSignalToNoise = cmp.Or(m.MaxSignalToNoise, gpmodel.DefaultMaxSignalToNoise)
 	fit.MaxSignalToNoise = m.MaxSignalToNoise
 	if _, err = e.kernel(nil); err != nil {
