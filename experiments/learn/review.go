@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/envs"
+	"github.com/gopilco/pilco/policy"
 	"github.com/gopilco/pilco/rollout"
 	"github.com/gopilco/pilco/rollout/gauss"
 	"gonum.org/v1/gonum/floats"
@@ -25,6 +27,8 @@ type Review struct {
 	Effects [][]float64 `json:"effects,omitempty"`
 	// Shape is there if the new policy was predicted as one Gaussian.
 	Shape *Shape `json:"shape,omitempty"`
+	// Fresh is one run of the new policy from a fresh start, if the plant is a simulator on which policies are scored.
+	Fresh *Episode `json:"fresh,omitempty"`
 }
 
 // ReviewSteps is how far ahead each trial is predicted before the model sees it.
@@ -43,7 +47,7 @@ type Shape struct {
 
 // review adds the evidence to a trial. before is the dynamics as they stood before it. No trial is lost to a failure here.
 func (l *Learner) review(ctx context.Context, t *Trial, before *dynamics) {
-	var errs [3]error
+	var errs [4]error
 	r := &t.Review
 	if before.models != nil {
 		r.Unseen, errs[0] = storable(unseen(ctx, before, t.Episode))
@@ -51,6 +55,9 @@ func (l *Learner) review(ctx context.Context, t *Trial, before *dynamics) {
 	r.Effects, errs[1] = storable(l.effects())
 	if _, ok := l.method().(rollout.Gaussian); ok {
 		r.Shape, errs[2] = storable(l.shape())
+	}
+	if _, ok := l.env.(envs.Simulator); ok && l.config.Episodes > 0 {
+		r.Fresh, errs[3] = storable(l.fresh(ctx, t.Policy))
 	}
 	if err := errors.Join(errs[:]...); err != nil && ctx.Err() == nil {
 		l.config.Logger.Warn("a part of the evidence for the diagnosis is missing", "reason", err)
@@ -63,6 +70,14 @@ func storable[T any](result T, err error) (none T, _ error) {
 		return none, errors.Join(err, unfit)
 	}
 	return result, nil
+}
+
+func (l *Learner) fresh(ctx context.Context, p *policy.Stored) (*Episode, error) {
+	controller, err := p.Controller()
+	if err != nil {
+		return nil, err
+	}
+	return l.drive(ctx, controller, stream(l.config.Seed, l.trial, "show").Uint64(), func(*Episode) error { return nil })
 }
 
 func unseen(ctx context.Context, d *dynamics, e *Episode) (accuracies []Accuracy, err error) {
@@ -127,11 +142,11 @@ func (l *Learner) effects() ([][]float64, error) {
 func (l *Learner) shape() (*Shape, error) {
 	const steps, samples = 8, 256
 	loop, s := l.loop(), l.state
-	policy, err := l.policy()
+	p, err := l.policy()
 	if err != nil {
 		return nil, err
 	}
-	loop.Policy, loop.Exploration = policy, 0
+	loop.Policy, loop.Exploration = p, 0
 	paths, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
 		path, start := l.method().Rollout(g, loop), loop.Start.Gaussian(g)
 		return []autodiff.Expr{start.Mean, start.Cov, path.Means, path.Covs, rollout.Particles{}.Rollout(g, loop).Total}
@@ -144,7 +159,7 @@ func (l *Learner) shape() (*Shape, error) {
 	filter, err := autodiff.Compile(func(g *autodiff.Graph) []autodiff.Expr {
 		rule := gauss.AssumedDensity{Rule: gauss.MonteCarlo{Samples: max(samples, 4*s.Dim())}, Regularization: 1e-12}
 		_, skewness, kurtosis := rule.Shape(gauss.Func(func(x autodiff.Expr) autodiff.Expr {
-			action, _ := gauss.Chain{s.Features(), policy}.At(x)
+			action, _ := gauss.Chain{s.Features(), p}.At(x)
 			return l.nextSignals(s.Extend(x, action))
 		}), belief.Gaussian(g))
 		return []autodiff.Expr{skewness, kurtosis}

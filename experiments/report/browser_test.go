@@ -106,7 +106,7 @@ func TestThePageInABrowser(t *testing.T) {
 
 	t.Run("controls", func(t *testing.T) {
 		b.open(t, learned(t, folder.Hooks{}, "horizon=100", "search.evaluations=1", "trials=2", "episodes=1", "model.basis=10", "model.subset=20"))
-		b.expect(t, `shown(".trial h3").map((h) => h.textContent).join() === "Trial 2" && shown(".trial .band").length >= 2`)
+		b.expect(t, `shown(".trial h3").map((h) => h.textContent).join() === "The latest policy, from a fresh start" && shown(".trial .band").length >= 2`)
 		b.do(t, chromedp.Click(chromedp.CSS("#chooser button")))
 		b.expect(t, `shown(".trial h3").map((h) => h.textContent).join() === "Trial 1: random actions"`)
 

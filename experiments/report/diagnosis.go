@@ -77,7 +77,7 @@ func (r run) overconfident() []Finding {
 		signal.Name, count(far.Steps, "step"), page.Percent(then[worst]), n-1, page.Percent(now[worst]), n, amount(far.Error[worst], signal.Unit))}
 	earlier := r.lesson(2).Review.Unseen
 	switch {
-	case now[worst] < poor && then[worst] < poor:
+	case now[worst] < poor && then[worst] < poor && n-2 > r.Experiment.RandomTrials: // the first policy always goes somewhere new
 		f.Setting, f.Advice = "model.kernel=matern52", "It assumes a less smooth plant. More random_trials give the model wider data. "+
 			"If the plant differs from trial to trial, use model.kind=recursive with model.forgetting=true."
 		if subset := r.Experiment.Model.Subset; subset > 0 && subset < min(gpmodel.DefaultSubset, n*r.Experiment.Horizon) {
@@ -176,7 +176,7 @@ func agree(a, b float64) bool { return math.Abs(a-b) <= 0.15*max(math.Abs(a), ma
 // stuck reports whether most episodes fail, and neither the predicted nor the real cost has fallen in two trials.
 func (r run) stuck() bool {
 	n := len(r.Trials)
-	if n < 3 || r.Experiment.Success == nil || r.Last().SuccessRate >= 0.5 || !r.Evaluated() && !r.driven(n-2) {
+	if n < 3 || r.Experiment.Success == nil || r.Last().SuccessRate >= 0.5 || !r.evaluated(r.Trials[n-3]) && !r.driven(n-2) {
 		return false
 	}
 	fell := func(from, to, share float64) bool { return to < from-share*math.Abs(from) }

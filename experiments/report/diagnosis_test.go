@@ -126,7 +126,7 @@ func TestEachPlantedFaultIsNamedFirst(t *testing.T) {
 		{"no velocity", report.HiddenState, "history=1", []string{"env.observe=[theta]"}},
 		{"motor unplugged", report.IdleAction, "env.actions", []string{"env.name=deaf"}},
 		{"plant that changes", report.Overconfident, "model={kind: recursive, forgetting: true}", []string{"env.change={trial: 4, parameters: {length: 0.5}}", "trials=4", "random_trials=4", "search.evaluations=1"}},
-		{"fit to few steps", report.Overconfident, "model.subset=400", []string{"env.name=cartpole", "model.subset=8"}},
+		{"fit to few steps", report.Overconfident, "model.subset=400", []string{"env.name=cartpole", "model.subset=8", "trials=4"}},
 		{"narrow cost", report.FlatCost, "cost.0.width", []string{"cost.0.width=0.02"}},
 		{"start anywhere", report.NotGaussian, "rollout.method=particles", []string{"env.signals=[{name: theta, start: {between: [-3.14, 3.14]}}]", "search.evaluations=40", "trials=4", "episodes=50"}},
 		{"no budget", report.Stalled, "search.evaluations=200", []string{"search.evaluations=1"}},
@@ -168,17 +168,17 @@ func TestAHealthyRunRaisesNothing(t *testing.T) {
 }
 
 func TestTenHealthyRunsRaiseNothing(t *testing.T) {
-	if !*healthy {
-		t.Skip("this takes minutes; ask for it with -healthy")
+	if *healthy == 0 {
+		t.Skip("this takes minutes; ask for it with -healthy=1")
 	}
 	for _, name := range []string{"pendulum", "cartpole"} {
-		for seed := 1; seed <= 5; seed++ {
+		for seed := *healthy; seed < *healthy+5; seed++ {
 			t.Run(fmt.Sprint(name, "-", seed), func(t *testing.T) { diagnoseEachTrial(t, name, seed) })
 		}
 	}
 }
 
-var healthy = flag.Bool("healthy", false, "diagnose every trial of ten full runs")
+var healthy = flag.Int("healthy", 0, "diagnose every trial of ten full runs, with five seeds from this one")
 
 func ExampleWriter_Write() {
 	ctx := context.Background()

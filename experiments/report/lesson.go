@@ -22,7 +22,7 @@ func checkLesson(f *folder.Folder, k int, l *folder.Lesson) error {
 	if s := review.Shape; s != nil {
 		fits = fits && len(s.Steps) > 0 && table(s.Skewness, len(s.Steps), signals) && table(s.Kurtosis, len(s.Steps), signals)
 	}
-	if fits {
+	if fits && (review.Fresh == nil || review.Fresh.Check(f.Spec) == nil) {
 		return nil
 	}
 	return &experiments.Error{Place: f.Dir, Err: fmt.Errorf("what is stored of trial %d does not fit the plant's signals; restore the folder from a copy", k)}

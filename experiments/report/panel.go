@@ -15,10 +15,10 @@ const mostPoints = 400
 
 // panel is the part of the page for one trial.
 type panel struct {
-	Number                   int
-	Random, Logged, Measured bool
-	Charts                   []page.Chart
-	Motion                   *motion
+	Number                 int
+	Random, Logged, Latest bool
+	Charts                 []page.Chart
+	Motion                 *motion
 }
 
 // motion is what report.js needs to draw a built-in plant.
@@ -39,11 +39,12 @@ var poses = map[string][]string{
 	"unicycle":             {"x_c", "y_c", "theta", "phi", "psi_f"},
 }
 
-// panel draws trial k over the prediction made after trial k − 1. The episode is nil for the trial that has not been run.
+// panel draws trial k over the prediction made after trial k − 1. For the trial that has not been run,
+// the episode is one that the latest policy ran on the side, or nil.
 func (r run) panel(k int, e *learn.Episode) (template.HTML, error) {
-	p := panel{Number: k, Random: k <= r.Experiment.RandomTrials, Logged: r.FromLogs(k), Measured: e != nil}
+	p := panel{Number: k, Random: k <= r.Experiment.RandomTrials, Logged: r.FromLogs(k), Latest: k > len(r.Trials)}
 	var predicted learn.Prediction
-	if k > 1 && (r.driven(k) || e == nil) {
+	if k > 1 && (r.driven(k) || p.Latest) {
 		predicted = r.trials[k-2].lesson.Prediction
 	}
 	if e == nil {
@@ -66,7 +67,7 @@ func (r run) panel(k int, e *learn.Episode) (template.HTML, error) {
 				measured.Y[t] += 2 * math.Pi * turns
 			}
 		}
-		if p.Measured {
+		if len(readings) > 0 {
 			band.Cropped, measured.Name = true, "measured"
 		}
 		chart(signal.Name, signal.Unit, nil, band, measured)

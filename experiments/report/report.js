@@ -117,6 +117,6 @@ if (chooser) {
     buttons.forEach((button, i) => button.setAttribute("aria-pressed", i === chosen));
   };
   buttons.forEach((button, i) => (button.onclick = () => choose(i)));
-  choose(panels.length - 2);
+  choose(panels.length + Number(chooser.dataset.start));
   chooser.hidden = false;
 }

@@ -88,3 +88,18 @@ func TestTheVerdict(t *testing.T) {
 		}
 	}
 }
+
+func TestALogIsNotTakenForATrialOfThePolicy(t *testing.T) {
+	t.Parallel()
+	source := learned(t, folder.Hooks{}, append(tiny, "episodes=2", "trials=1")...)
+	f, err := folder.Fit(t.Context(), t.TempDir(), source.Experiment, folder.Hooks{}, filepath.Join(source.Dir, "trials", "001.csv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, page := written(t, f)
+	for text, want := range map[string]bool{"not yet tried on the plant</h1>": true, "an episode from the logs": true, "<dt>Success": false} {
+		if strings.Contains(page, text) != want {
+			t.Errorf("%q is on the page: %t", text, !want)
+		}
+	}
+}

@@ -29,6 +29,8 @@ func (v view) Verdict() string {
 	switch {
 	case last.Number == 0:
 		return "No trial has been learned from yet"
+	case v.Untried():
+		return "Learned from logs, and not yet tried on the plant"
 	case last.Solved:
 		since := last.Number
 		for since > 1 && v.Trials[since-2].Solved {
@@ -62,15 +64,23 @@ func (r run) byTrial(name string, color page.Color, value func(folder.Trial) (fl
 	return s
 }
 
-// Evaluated reports whether each policy is scored on fresh starts. If not, the trial that it drives is scored.
-func (r run) Evaluated() bool { return r.Experiment.Episodes > 0 || r.Last().Episodes > 1 }
+// evaluated reports whether a trial's score is of its new policy on fresh starts. If not, it is of the trial itself.
+func (r run) evaluated(t folder.Trial) bool {
+	return t.Episodes > 1 || t.Episodes == r.Experiment.Episodes
+}
+
+// Evaluated reports whether the latest policy was scored on fresh starts.
+func (r run) Evaluated() bool { return r.evaluated(r.Last()) }
+
+// Untried reports whether the latest score is only that of a log.
+func (r run) Untried() bool { return !r.Evaluated() && r.FromLogs(len(r.Trials)) }
 
 // outcome returns the score of the policy that was learned from a trial, if that policy has been run.
 func (r run) outcome(t folder.Trial) (folder.Score, bool) {
 	switch {
-	case r.Evaluated():
+	case r.evaluated(t):
 		return t.Score, true
-	case t.Number < len(r.Trials) && r.driven(t.Number+1):
+	case t.Number < len(r.Trials) && r.driven(t.Number+1) && !r.evaluated(r.Trials[t.Number]):
 		return r.Trials[t.Number].Score, true
 	}
 	return folder.Score{}, false
@@ -111,14 +121,17 @@ func (v view) Rows() (rows []folder.Trial) {
 	return rows
 }
 
-// Panels returns those of the trials, and then that of the latest policy's prediction.
+// Panels returns those of the trials, and then that of the latest policy.
 func (v view) Panels() (panels []template.HTML, _ error) {
 	for _, t := range v.trials {
 		panels = append(panels, t.panel)
 	}
-	next, err := v.panel(len(v.trials)+1, nil)
+	next, err := v.panel(len(v.trials)+1, v.lesson(0).Review.Fresh)
 	return append(panels, next), err
 }
+
+// Fresh reports whether the latest policy's panel has a measured path.
+func (v view) Fresh() bool { return v.lesson(0).Review.Fresh != nil }
 
 // signalRow is the model's account of one signal.
 type signalRow struct {
