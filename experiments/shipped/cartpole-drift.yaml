@@ -1,7 +1,7 @@
 summary: The cart-pole, whose pole gets heavier after it has been learned
 env:
   name: cartpole
-  change: {trial: 8, parameters: {pole_mass: 0.8}}
+  change: {trial: 7, parameters: {pole_mass: 0.8}}
 horizon: 40
 cost:
   - kind: saturating
@@ -11,5 +11,5 @@ cost:
 success: {of: *tip, target: *top, within: 0.06, seconds: 1, rate: 0.9}
 model: {kind: recursive, forgetting: true}
 policy: {kind: rbf, basis: 20}
-trials: 11
+trials: 9
 stop: never
