@@ -1,0 +1,148 @@
+// Command compare times pilco and its Python baselines side by side, and prints the tables of docs/performance.md.
+// Run it from the root of the module, on a machine that is otherwise idle:
+//
+//	go run ./internal/bench/compare -python ENV/bin/python
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gopilco/pilco/internal/vec"
+	"golang.org/x/tools/benchmark/parse"
+)
+
+var (
+	python = flag.String("python", "python", "a Python that has JAX and SciPy")
+	only   = flag.String("cases", "", "a regular expression that chooses among the cases")
+	seeds  = flag.Int("seeds", 9, "how many seeds to learn the cart-pole with; 0 leaves it out")
+)
+
+// cases pairs each Go benchmark with its baseline's command line.
+var cases = [][2]string{
+	{"Gradient/n40", "jax_pilco.py gradient --n 40"},
+	{"Gradient/n120", "jax_pilco.py gradient --n 120"},
+	{"Gradient/n280", "jax_pilco.py gradient --n 280"},
+	{"Gradient/states6", "jax_pilco.py gradient --n 300 --state-dim 6 --horizon 60 --basis 100"},
+	{"Gradient/states12", "jax_pilco.py gradient --n 300 --state-dim 12"},
+	{"Gradient/particles", "jax_pilco.py gradient --n 280 --method particles --particles 400"},
+	{"Gradient/samples", "jax_pilco.py gradient --n 280 --method particles --particles 400"},
+	{"Likelihood/n280", "jax_pilco.py fit --n 280"},
+	{"Likelihood/n1000", "jax_pilco.py fit --n 1000"},
+	{"Predict/n280", "jax_pilco.py predict --n 280 --points 1000"},
+	{"Predict/n1000", "jax_pilco.py predict --n 1000 --points 1000"},
+	{"Update/basis50", "recursive_gp.py --basis 50"},
+	{"Update/basis200", "recursive_gp.py --basis 200"},
+	{"Update/basis1000", "recursive_gp.py --basis 1000"},
+}
+
+func main() {
+	flag.Parse()
+	scratch := must(os.MkdirTemp("", "pilco-compare"))
+	defer func() { _ = os.RemoveAll(scratch) }()
+	fmt.Printf("Vector kernels: %s\n\n", vec.Path())
+	compareCases(scratch)
+	if *seeds > 0 {
+		compareLearning(scratch)
+	}
+}
+
+func compareCases(scratch string) {
+	benchmarks, chosen := filepath.Join(scratch, "bench.exe"), must(regexp.Compile(*only))
+	run("go", "test", "-c", "-o", benchmarks, "./internal/bench")
+	fmt.Println("| Case | pilco | Baseline | Ratio |\n|---|---|---|---|")
+	for _, c := range cases {
+		if !chosen.MatchString(c[0]) {
+			continue
+		}
+		pattern := "^Benchmark" + strings.ReplaceAll(c[0], "/", "$/^") + "$"
+		var times []float64
+		for _, runs := range must(parse.ParseSet(bytes.NewReader(run(benchmarks, "-test.run=^$", "-test.bench="+pattern, "-test.count=5", "-test.benchtime=0.4s")))) {
+			for _, b := range runs {
+				times = append(times, b.NsPerOp/1e9)
+			}
+		}
+		ours, theirs := median(times), baseline(c[1]).Median
+		fmt.Printf("| `%s` | %.3g ms | %.3g ms | %.1f× |\n", c[0], 1e3*ours, 1e3*theirs, theirs/ours)
+	}
+}
+
+// compareLearning gives both programs the same number of trials. A run that is not solved counts as endless.
+func compareLearning(scratch string) {
+	const trials = "10"
+	pilco := filepath.Join(scratch, "pilco.exe")
+	run("go", "build", "-o", pilco, "./cmd/pilco")
+	fmt.Println("\n| Seed | pilco: trials | seconds | Baseline: trials | seconds |\n|---|---|---|---|---|")
+	var ours, theirs []float64
+	for k := range *seeds {
+		seed := strconv.Itoa(k + 1)
+		folder := filepath.Join(scratch, "seed-"+seed)
+		run(pilco, "run", "cartpole", "--seed", seed, "--set", "trials="+trials, "--out", folder)
+		a := lastLine(must(os.ReadFile(filepath.Join(folder, "trials.jsonl"))))
+		b := baseline("jax_pilco.py learn --trials " + trials + " --seed " + seed)
+		ours, theirs = append(ours, toSolve(a.Elapsed, a.SuccessRate)), append(theirs, toSolve(b.ElapsedWall, b.Success))
+		fmt.Printf("| %s | %d | %.1f | %d | %.1f |\n", seed, a.Trial, ours[k], b.Trial, theirs[k])
+	}
+	fmt.Printf("\nMedian time to solve: %.1f s against %.1f s, %.1f×\n", median(ours), median(theirs), median(theirs)/median(ours))
+}
+
+func toSolve(seconds, successRate float64) float64 {
+	if successRate < 0.9 {
+		return math.Inf(1)
+	}
+	return seconds
+}
+
+// line holds the fields that are read from the JSON lines of either program.
+type line struct {
+	Trial       int     `json:"trial"`
+	Median      float64 `json:"median_wall_s"`
+	ElapsedWall float64 `json:"elapsed_wall_s"`
+	Success     float64 `json:"success"`
+	Elapsed     float64 `json:"elapsed_s"`
+	SuccessRate float64 `json:"success_rate"`
+}
+
+func baseline(command string) line {
+	return lastLine(run(*python, strings.Fields("internal/bench/baseline/"+command)...))
+}
+
+func lastLine(text []byte) (l line) {
+	text = bytes.TrimSpace(text)
+	err := json.Unmarshal(text[bytes.LastIndexByte(text, '\n')+1:], &l)
+	return must(l, err)
+}
+
+func run(program string, args ...string) []byte {
+	var problems bytes.Buffer
+	command := exec.Command(program, args...)
+	command.Stderr = &problems
+	output, err := command.Output()
+	if err != nil {
+		log.Fatalf("%s: %v\n%s%s", command, err, output, &problems)
+	}
+	return output
+}
+
+func median(xs []float64) float64 {
+	xs = slices.Sorted(slices.Values(xs))
+	return (xs[(len(xs)-1)/2] + xs[len(xs)/2]) / 2
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
