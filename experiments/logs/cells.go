@@ -15,6 +15,9 @@ var missing = []string{"", "-", "na", "n/a", "#n/a", "null", "none"}
 var (
 	// grouped matches a number with both marks, such as 1.234,5.
 	grouped = regexp.MustCompile(`^[-+]?\d{1,3}((,\d{3})+\.|(\.\d{3})+,)\d*$`)
+	// spaced matches one whose thousands are set apart by a space or an apostrophe.
+	spaced = regexp.MustCompile(`^[-+]?\d{1,3}([\p{Zs}'’]\d{3})+([.,]\d*)?$`)
+	spaces = regexp.MustCompile(`[\p{Zs}'’]`)
 	// doubtful matches a number whose one mark might be that of thousands.
 	doubtful = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 )
@@ -37,6 +40,9 @@ type usage struct {
 // number returns a cell's value, which is NaN if there is none or it is not finite. It is not ok if the cell holds text.
 func (n *numbers) number(cell string, line int) (x float64, ok bool) {
 	cell = strings.Replace(strings.TrimSpace(cell), "−", "-", 1)
+	if spaced.MatchString(cell) {
+		cell = spaces.ReplaceAllString(cell, "")
+	}
 	plain, mark := cell, strings.LastIndexAny(cell, ".,")
 	if mark >= 0 {
 		whole := cell[:mark]
@@ -82,7 +88,7 @@ func (p *parser) checkMarks(n *numbers) error {
 // layouts holds the forms of a timestamp. Any of them may have a fraction after its seconds. To mistake day for month
 // changes only a step across midnight, which then shows as a gap or as time going back.
 var layouts = func() (all []string) {
-	for _, date := range []string{"2006-01-02T", "2006-01-02 ", "2006/1/2 ", "2.1.2006 ", "1/2/2006 ", "2/1/2006 ", ""} {
+	for _, date := range []string{"2006-01-02T", "2006-01-02 ", "2006/1/2 ", "2.1.2006 ", "1/2/2006 ", "2/1/2006 ", "2 Jan 2006 ", "2-Jan-2006 ", ""} {
 		for _, clock := range []string{"15:04:05", "15:04:05Z07:00", "15:04:05Z0700", "15:04:05 MST", "3:04:05 PM", "15:04"} {
 			if date+clock != "15:04" { // that might as well be minutes and seconds
 				all = append(all, date+clock)

@@ -111,7 +111,7 @@ func (p *parser) stride(rows []row) (int, error) {
 		i++
 	}
 	return 0, p.errorf(rows[i].line, `rows are usually %.4g s apart, as here, but the declared time step is %.4g s; `+
-		`set env.time_step to the log's or, if its time is in milliseconds, name the column "time_ms"`, usual, p.spec.TimeStep)
+		`set env.time_step to the log's or, if its time is not in seconds, convert it or name its unit, as in "time_ms"`, usual, p.spec.TimeStep)
 }
 
 // episode returns the whole steps in a stretch of rows, or nil if there are none.

@@ -58,6 +58,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"trailing commas": edited("\n", ",,\n"),
 		"names":           edited(top, `"Time (s)","THETA [rad]", Theta Dot,'u`+"\n"),
 		"other columns":   edited(top, "time,theta,theta_dot,u,remark\n", "0.5\n", "0.5,\"it \"\"shook\"\",\ntwice\"\n"),
+		"thousands":       edited(",", ";", "1250.25", "1\u00a0250,25", ".", ","),
 		"exponents":       edited("0.001", "1E-03", "-3,", "−3,"),
 		"no last action":  edited(",1\n", ",\n"),
 		"interrupted":     edited(top, "time,theta,theta_dot,u,end\n", ",1\n", ",", "\n", ",\n"),
