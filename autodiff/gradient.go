@@ -7,11 +7,17 @@ import (
 	"gorgonia.org/gorgonia"
 )
 
-// ValueAndGrad returns a scalar y and its gradient for each of wrt, which are taken to be independent.
+// ValueAndGrad returns a scalar y and its gradient for each of wrt, which are variables. [Pullback] gives a
+// gradient for any other formula.
 // Use the value returned in place of y: it shares its work with the gradients.
 // The results are formulas like any other, and can be differentiated again.
 func ValueAndGrad(y Expr, wrt ...Expr) (value Expr, gradients []Expr) {
+	require(y != nil, "a formula is nil")
 	require(y.shape == scalar, "only a scalar has a gradient, not a %v value", y.shape)
+	for i, x := range wrt {
+		require(x != nil && x.rule == nil && !x.constant && x.graph == y.graph,
+			"gradient %d is not for a variable of the formula's graph; use Pullback for a part of a formula", i)
+	}
 	values, gradients := pullback([]Expr{y}, []Expr{y.graph.Row(1)}, wrt)
 	return values[0], gradients
 }
@@ -45,7 +51,16 @@ func Jacobian(f func(x Expr) Expr, x Expr) (value, jacobian Expr) {
 // pullback returns ys, and for each of wrt the gradient of Σₖ seedₖ·yₖ.
 func pullback(ys, seeds, wrt []Expr) (values, gradients []Expr) {
 	g, active := ys[0].graph, activity(ys, wrt)
-	values = g.replay(ys, identities(wrt), func(old, x Expr) Expr {
+	// A formula among wrt gets a stand-in, or an expansion could look through it, as MatMul does through a transpose.
+	standIns, originals := identities(wrt), map[Expr]Expr{}
+	wrt = mapped(wrt, func(x Expr) Expr {
+		if standIns[x].rule != nil {
+			standIns[x] = g.placeholder(x.shape)
+		}
+		originals[standIns[x]] = x
+		return standIns[x]
+	})
+	values = g.replay(ys, standIns, func(old, x Expr) Expr {
 		if !active[old] || x.expand == nil {
 			return x
 		}
@@ -59,7 +74,7 @@ func pullback(ys, seeds, wrt []Expr) (values, gradients []Expr) {
 	for attempt := 0; gradients == nil; attempt++ {
 		gradients = backpropagate(values, seeds, wrt, attempt)
 	}
-	results := g.replay(slices.Concat(values, gradients), identities(wrt), func(_, x Expr) Expr {
+	results := g.replay(slices.Concat(values, gradients), originals, func(_, x Expr) Expr {
 		if x.rule == customRule {
 			return x.args[0]
 		}

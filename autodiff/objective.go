@@ -1,5 +1,7 @@
 package autodiff
 
+import "slices"
+
 // Objective is a compiled scalar function of some variables, with its gradient, in the form that optimisers take.
 // A point lists the variables' entries one after the other.
 type Objective struct {
@@ -10,10 +12,12 @@ type Objective struct {
 // NewObjective compiles a scalar formula and its gradient for the given variables.
 func NewObjective(variables []*Variable, formula func(g *Graph) Expr) (*Objective, error) {
 	p, err := Compile(func(g *Graph) []Expr {
-		for _, v := range variables {
+		wrt := mapped(variables, g.Var)
+		for i, v := range variables {
 			require(!v.Slow, "%s is marked Slow, and so cannot be optimised", v.Name)
+			require(slices.Index(variables, v) == i, "%s is listed twice among the variables", v.Name)
 		}
-		value, gradients := ValueAndGrad(formula(g), mapped(variables, g.Var)...)
+		value, gradients := ValueAndGrad(formula(g), wrt...)
 		return append([]Expr{value}, gradients...)
 	})
 	if err != nil {

@@ -148,6 +148,13 @@ func operationCases() map[string]operationCase {
 			})
 			return final[0]
 		}),
+		"scan around a fused operation on a transpose": binary(row, shape(1, 3, 2), func(x, w expr) expr {
+			final, _ := ad.Scan(2, []expr{x}, nil, func(state, _ []expr) (next, emit []expr) {
+				amplitudes := w.Col(0).T()
+				return []expr{state[0].Add(ad.Waves(state[0], w.T(), amplitudes, amplitudes))}, nil
+			})
+			return final[0]
+		}),
 		"jacobian": binary(row, shape(1, 2, 3), func(x, w expr) expr {
 			value, jacobian := ad.Jacobian(func(x expr) expr { return x.MatMul(w).Sin().Mul(x.Sum()) }, x)
 			return value.MatMul(jacobian)

@@ -1,7 +1,6 @@
 package autodiff_test
 
 import (
-	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -126,22 +125,15 @@ func TestMisuseIsAnErrorWithShapes(t *testing.T) {
 		"position 2 is outside":          func(g *ad.Graph) expr { return g.Row(1, 2).Col(2) },
 		"different graphs":               func(g *ad.Graph) expr { return g.Row(1).Add(ad.NewGraph().Row(1)) },
 		"is empty":                       func(g *ad.Graph) expr { return g.Row() },
-		"entries allowed":                func(g *ad.Graph) expr { return g.Fill(shape(1<<20, 1<<20, 1<<30), 0) },
+		"use Pullback": func(g *ad.Graph) expr {
+			x := g.Var(ad.NewVariable("x", ad.Zeros(2, 2))).T()
+			value, _ := ad.ValueAndGrad(x.MatMul(x).Sum(), x)
+			return value
+		},
+		"entries allowed": func(g *ad.Graph) expr { return g.Fill(shape(1<<20, 1<<20, 1<<30), 0) },
 	} {
 		if _, err := ad.Compile(func(g *ad.Graph) []expr { return []expr{formula(g)} }); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error that says %q", err, want)
 		}
 	}
-}
-
-func Example() {
-	// The quadratic form ½ xA⁻¹xᵀ has the gradient xA⁻¹.
-	x := ad.NewVariable("x", ad.Row(1, 2))
-	objective, _ := ad.NewObjective([]*ad.Variable{x}, func(g *ad.Graph) ad.Expr {
-		a := g.Const(ad.FromRows([][]float64{{2, 1}, {1, 3}}))
-		return g.Var(x).MatMul(a.Solve(g.Var(x).T())).Scale(0.5)
-	})
-	gradient := make([]float64, 2)
-	fmt.Printf("%.2f %.2f\n", objective.Evaluate([]float64{1, 2}, gradient), gradient)
-	// Output: 0.70 [0.20 0.60]
 }

@@ -240,7 +240,7 @@ func ExampleStock() {
 		return gg.Sum(gg.Must(gg.Sigmoid(args[0])), 1)
 	}
 	values, err := ad.Evaluate(func(g *ad.Graph) []ad.Expr {
-		x := g.Row(0, 1)
+		x := g.Var(ad.NewVariable("x", ad.Row(0, 1)))
 		y, gradients := ad.ValueAndGrad(ad.Stock(sumOfSigmoids, x), x)
 		return []ad.Expr{y, gradients[0]}
 	})
