@@ -36,7 +36,7 @@ func (x *Node) Min(y Expr) Expr { return x.Neg().Max(y.Neg()).Neg() }
 
 // Pow returns xʸ. A constant whole power is a product, which is quicker and has derivatives of every order at zero.
 func (x *Node) Pow(y Expr) Expr {
-	if x != nil && y != nil && y.fixed && y.leaf != nil && y.shape == scalar {
+	if x != nil && y != nil && y.constant && y.shape == scalar {
 		switch n := y.leaf.Data[0]; {
 		case n == 1:
 			return x

@@ -20,3 +20,16 @@ func TestSlowFormulaWaitsForRefresh(t *testing.T) {
 		program.Refresh()
 	}
 }
+
+func TestASlowExponentIsReadOnRefresh(t *testing.T) {
+	n := &ad.Variable{Name: "n", Value: ad.Row(2), Slow: true}
+	program, err := ad.Compile(func(g *ad.Graph) []expr { return []expr{g.Row(2).Pow(g.Var(n))} })
+	if err != nil {
+		t.Fatal(err)
+	}
+	n.Data[0] = 3
+	program.Refresh()
+	if program.Run(); program.Outputs[0].Data[0] != 8 {
+		t.Errorf("got %v, want 8", program.Outputs[0].Data[0])
+	}
+}
