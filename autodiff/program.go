@@ -50,6 +50,7 @@ func (p *Program) Refresh() {
 }
 
 // Trace runs the program slowly, and returns a [*NonFinite] for the first NaN or infinity that arises, or nil.
+// It stops there, which leaves Outputs unfinished.
 func (p *Program) Trace() error {
 	if fault := p.trace(); fault != nil {
 		return fault
