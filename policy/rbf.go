@@ -1,9 +1,8 @@
 package policy
 
 import (
-	"math"
-
 	"cmp"
+	"math"
 
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/rollout/gauss"
