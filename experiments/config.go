@@ -40,6 +40,9 @@ func (e *Experiment) success() (*learn.Success, error) {
 		return nil, nil
 	}
 	if s.Of != nil {
+		if s.Within == 0 {
+			return nil, faultf("success.within", "is missing; give the greatest distance from the target that counts as success")
+		}
 		s.Rate = cmp.Or(s.Rate, learn.DefaultRate)
 	}
 	for _, key := range []string{"success.target", "success.within", "success.seconds", "success.rate"} {

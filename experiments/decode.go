@@ -57,6 +57,9 @@ func (d *decoder) decode(n *yaml.Node, path string, v reflect.Value, tag reflect
 	if isNull(n) {
 		return faultf(path, "has no value; give one, or remove the key")
 	}
+	if err := checkCommas(n); err != nil {
+		return &Error{d.place(n.Line), path, err}
+	}
 	switch v.Kind() {
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
@@ -81,6 +84,17 @@ func (d *decoder) decode(n *yaml.Node, path string, v reflect.Value, tag reflect
 	}
 	if v.IsZero() {
 		d.zeros = append(d.zeros, givenZero{path, v})
+	}
+	return nil
+}
+
+// checkCommas refuses a formula that YAML has cut at a comma, as it does in [atan2(y, x)] and {x: max(a, b)}.
+func checkCommas(n *yaml.Node) error {
+	for i, entry := range n.Content {
+		open := entry.Style == 0 && strings.Count(entry.Value, "(") > strings.Count(entry.Value, ")")
+		if n.Style == yaml.FlowStyle && open && i+1 < len(n.Content) {
+			return fmt.Errorf("a comma ends %.80q before its closing bracket; close the bracket, or put the whole formula in quotes", entry.Value)
+		}
 	}
 	return nil
 }
@@ -118,7 +132,7 @@ func (d *decoder) section(n *yaml.Node, path string, v reflect.Value) error {
 	err := d.entries(n, path, func(key string, value *yaml.Node) error {
 		i := slices.Index(keys, key)
 		if i < 0 {
-			return &Error{d.place(d.lines[join(path, key)]), path, suggest.Unknown("key", key, keys)}
+			return &Error{d.place(d.lines[join(path, key)]), path, unknownKey(key, keys)}
 		}
 		return d.decode(value, join(path, key), v.FieldByIndex(all[i].Index), all[i].Tag)
 	})
@@ -128,6 +142,37 @@ func (d *decoder) section(n *yaml.Node, path string, v reflect.Value) error {
 		}
 	}
 	return err
+}
+
+// unknownKey offers the key that was meant or, since a slip of indentation is as common, the place where this one belongs.
+func unknownKey(key string, keys []string) error {
+	if _, near := suggest.Closest(key, keys); !near {
+		if homes := pathsTo(key, "", reflect.TypeFor[Experiment]()); len(homes) == 1 {
+			place := "at the top level"
+			if homes[0] != "" {
+				place = "under " + homes[0]
+			}
+			return fmt.Errorf("the key %q belongs %s; move it there, and check its indentation", key, place)
+		}
+	}
+	return suggest.Unknown("key", key, keys)
+}
+
+// pathsTo returns the sections at or below path that have the key.
+func pathsTo(key, path string, t reflect.Type) (homes []string) {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice:
+		return pathsTo(key, path, t.Elem())
+	case reflect.Struct:
+		keys, all := fields(t)
+		if slices.Contains(keys, key) {
+			homes = append(homes, path)
+		}
+		for i, field := range all {
+			homes = append(homes, pathsTo(key, join(path, keys[i]), field.Type)...)
+		}
+	}
+	return homes
 }
 
 // list decodes a sequence. A single value stands for a list of one.

@@ -73,10 +73,11 @@ type Success struct {
 	Target []float64 `yaml:"target,omitempty,flow"`
 	// Within is the greatest distance from the target that counts as success.
 	Within float64 `yaml:"within,omitempty" above:"0"`
-	// Seconds is for how long, up to the end of an episode, that must hold. Left out, it is the last step alone.
-	Seconds float64 `yaml:"seconds,omitempty"`
+	// Seconds is for how long, up to the end of an episode, that must hold, and at most the whole episode.
+	// Left out, it is the last step alone.
+	Seconds float64 `yaml:"seconds,omitempty" min:"0"`
 	// Rate is the share of episodes that must succeed.
-	Rate float64 `yaml:"rate,omitempty" above:"0"`
+	Rate float64 `yaml:"rate,omitempty" above:"0" max:"1"`
 	// Return is the sum of the plant's own rewards that episodes must reach on average.
 	Return *float64 `yaml:"return,omitempty"`
 }
