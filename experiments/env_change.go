@@ -12,9 +12,9 @@ import (
 // Change describes how a simulated plant changes during a run.
 type Change struct {
 	// Trial is the first trial on the changed plant. The policy learned from it is evaluated there too.
-	Trial int `yaml:"trial" min:"1" max:"1000000"`
+	Trial int `yaml:"trial" min:"1" max:"1000000" need:"the first trial that runs on the changed plant"`
 	// Parameters holds the new values. The rest stay as they were.
-	Parameters map[string]float64 `yaml:"parameters,flow"`
+	Parameters map[string]float64 `yaml:"parameters,flow" need:"the new values of some of env.parameters"`
 }
 
 // withChange returns the plant that is before until the trial of the change.
@@ -24,10 +24,8 @@ func (e *Experiment) withChange(ctx context.Context, before envs.Env) (envs.Env,
 	switch {
 	case !ok:
 		return nil, faultf("", "only a simulated plant can be changed; remove it")
-	case change.Trial == 0:
-		return nil, faultf("", "needs a trial: the first that runs on the changed plant")
 	case len(change.Parameters) == 0:
-		return nil, faultf("", "needs parameters: the new values of some of env.parameters")
+		return nil, faultf("parameters", "is empty; give the new values of some of env.parameters")
 	}
 	changed.Parameters = map[string]float64{}
 	maps.Copy(changed.Parameters, e.Env.Parameters)

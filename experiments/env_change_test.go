@@ -72,8 +72,8 @@ func TestChangeAndModelRefuse(t *testing.T) {
 	for set, want := range map[string]string{
 		"env.change.parameters={cart_mas: 1}":   `did you mean "cart_mass"`,
 		"env.change.parameters={cart_mass: -1}": "env.change.parameters.cart_mass",
-		"env.change={trial: 3}":                 "needs parameters",
-		"env.change={parameters: {gravity: 1}}": "needs a trial",
+		"env.change={trial: 3}":                 "env.change.parameters: is missing",
+		"env.change={parameters: {gravity: 1}}": "env.change.trial: is missing",
 		"env.simulated=false":                   "only a simulated plant",
 		"model.kind=auto":                       "model.forgetting",
 		"model.memory=10":                       "memory is 10",

@@ -20,7 +20,9 @@ type Signal struct {
 	Unit string `yaml:"unit,omitempty"`
 	// Angle says that the signal is in radians, and that values a whole turn apart are the same state.
 	Angle *bool `yaml:"angle,omitempty"`
-	// RateOf names the signal whose time derivative this one is.
+	// RateOf names the signal whose time derivative this one is. Unless there is a model.mean, that signal's change is
+	// then predicted from this one by the trapezoid rule, and the model learns what the rule misses. The equation
+	// `x: v` declares it by itself.
 	RateOf string `yaml:"rate_of,omitempty"`
 	// NoiseStd is the standard deviation of the sensor's noise.
 	NoiseStd *float64 `yaml:"noise_std,omitempty" min:"0"`
