@@ -149,7 +149,7 @@ func (l *Learner) shape() (*Shape, error) {
 	loop.Policy, loop.Exploration = p, 0
 	paths, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
 		path, start := l.method().Rollout(g, loop), loop.Start.Gaussian(g)
-		return []autodiff.Expr{start.Mean, start.Cov, path.Means, path.Covs, rollout.Particles{}.Rollout(g, loop).Total}
+		return []autodiff.Expr{start.Mean, start.Cov, path.Means, path.Covs}
 	})
 	if err != nil {
 		return nil, err
@@ -167,7 +167,10 @@ func (l *Learner) shape() (*Shape, error) {
 	if err != nil {
 		return nil, err
 	}
-	shape := &Shape{SampledCost: paths[4].Data[0]}
+	shape := &Shape{}
+	if shape.SampledCost, err = sampledCost(loop); err != nil {
+		return nil, err
+	}
 	for _, t := range evenly(loop.Horizon, steps) {
 		copy(belief.Mean.Data, means[t*s.Dim():])
 		copy(belief.Cov.Data, covs[t*s.Dim()*s.Dim():])
@@ -177,6 +180,26 @@ func (l *Learner) shape() (*Shape, error) {
 		shape.Kurtosis = append(shape.Kurtosis, slices.Clone(filter.Outputs[1].Data))
 	}
 	return shape, nil
+}
+
+// sampledCost takes its particles a few at a time, because their memory grows with the horizon.
+func sampledCost(loop rollout.Loop) (mean float64, _ error) {
+	const batches, count = 8, 16
+	var draws *gauss.Draws
+	program, err := autodiff.Compile(func(g *autodiff.Graph) []autodiff.Expr {
+		path := rollout.Particles{Count: count}.Rollout(g, loop)
+		draws = path.Draws
+		return []autodiff.Expr{path.Total}
+	})
+	if err != nil {
+		return 0, err
+	}
+	for seed := range uint64(batches) {
+		draws.Redraw(seed)
+		program.Run()
+		mean += program.Outputs[0].Data[0] / batches
+	}
+	return mean, nil
 }
 
 // nextSignals returns what the model expects after each extended state, without its doubt.
