@@ -54,6 +54,7 @@ func BasicOperations() []string {
 // Limits on a Listing, which bound the time and the memory that one from a file can take.
 const (
 	MaxInstructions = 20_000
+	maxArguments    = 256 // of one instruction; Gorgonia's time grows with their square
 	// MaxTraffic is the most entries that all the instructions together read and write.
 	MaxTraffic = 1 << 23
 )
@@ -61,9 +62,10 @@ const (
 // Apply returns the listed function of x. It checks every instruction, so the listing may come from a file.
 func (l Listing) Apply(x Expr) Expr {
 	require(len(l) > 0 && len(l) <= MaxInstructions, "the listing has %d instructions, and must have 1 to %d", len(l), MaxInstructions)
-	nodes, traffic := make([]Expr, len(l)), 0
+	nodes, traffic, touched := make([]Expr, len(l)), 0, 0
 	touch := func(x Expr) Expr {
-		traffic += x.shape.Size()
+		traffic, touched = traffic+x.shape.Size(), touched+1
+		require(touched <= 3*MaxInstructions, "the listing has more than the %d results and arguments allowed", 3*MaxInstructions)
 		require(traffic <= MaxTraffic, "the listing reads and writes more than the %d numbers allowed", MaxTraffic)
 		return x
 	}
@@ -76,6 +78,7 @@ func (l Listing) Apply(x Expr) Expr {
 			nodes[i] = x.graph.Const(Value{shapeOf(in.Shape[:]), in.Data})
 		default:
 			require(r != nil && r.expand == nil, "instruction %d has the unknown operation %q", i, in.Op)
+			require(len(in.Args) <= maxArguments, "instruction %d has more than the %d arguments allowed", i, maxArguments)
 			require(r.attrs == variadic || r.attrs == len(in.Attr), "instruction %d has %d attributes for %s", i, len(in.Attr), in.Op)
 			nodes[i] = r.with(in.Attr...).apply(mapped(in.Args, func(k int) Expr {
 				require(k >= 0 && k < i, "instruction %d refers to instruction %d", i, k)

@@ -47,7 +47,9 @@ func printC(listing autodiff.Listing, last []int) *cBody {
 	return c
 }
 
-func (c *cBody) linef(format string, args ...any) { fmt.Fprintf(c, "    "+format+"\n", args...) }
+func (c *cBody) linef(format string, args ...any) {
+	fmt.Fprintf(&c.Builder, "    "+format+"\n", args...)
+}
 
 // index holds an expression for the position along each axis.
 type index [3]string
