@@ -47,9 +47,9 @@ func (p *Posterior) in(x autodiff.Expr) gauss.Map {
 	if x.Cols() != p.Basis.Cols {
 		autodiff.Failf("gpmodel: the model has %d inputs, and got %d", p.Basis.Cols, x.Cols())
 	}
-	deviation, closed := p.expansion(x.Graph())
-	if !closed {
-		deviation = gauss.NoisyFunc(p.deviation)
+	var deviation gauss.Map = gauss.NoisyFunc(p.deviation)
+	if closed, ok := p.expansion(x.Graph()); ok {
+		deviation = closed
 	}
 	if p.Prior.Mean == nil {
 		return deviation
@@ -61,14 +61,15 @@ func (p *Posterior) in(x autodiff.Expr) gauss.Map {
 	return sum
 }
 
-func (p *Posterior) expansion(g *autodiff.Graph) (f gauss.Map, ok bool) {
+func (p *Posterior) expansion(g *autodiff.Graph) (f gauss.Expansion, ok bool) {
 	var lengthscales, stds []autodiff.Expr
 	for _, output := range p.Prior.Outputs {
 		k, ok := output.Kernel.(kernel.SE)
 		if !ok {
-			return nil, false
+			return f, false
 		}
-		lengthscales, stds = append(lengthscales, g.Var(k.LogLengthscales)), append(stds, g.Var(k.LogStd))
+		perInput := g.Var(k.LogLengthscales).Broadcast(autodiff.Shape{Batch: 1, Rows: 1, Cols: p.Basis.Cols})
+		lengthscales, stds = append(lengthscales, perInput), append(stds, g.Var(k.LogStd))
 	}
 	return gauss.Expansion{
 		Centers:      g.Var(p.Basis),

@@ -23,6 +23,7 @@ func (p *Posterior) Sample(d *gauss.Draws, rows int) gauss.Map {
 	g := d.Graph()
 	prior, ok := p.priorSample(d, rows)
 	if !ok {
+		d.Obstacle = "the model's kernel has no known spectrum"
 		return p
 	}
 	weights := p.update(d, prior.on(g.Var(p.Basis), rows))
@@ -84,8 +85,7 @@ func (p *Posterior) update(d *gauss.Draws, prior autodiff.Expr) autodiff.Expr {
 	var grams, jitters []autodiff.Expr
 	for _, output := range p.Prior.Outputs {
 		k := output.Kernel.Cov(z, z)
-		noise := g.Var(output.LogNoiseStd).Scale(2).Exp()
-		grams, jitters = append(grams, k), append(jitters, noise.Scale(1e-3).Max(k.Trace().Scale(1e-13)))
+		grams, jitters = append(grams, k), append(jitters, output.noise(g).Scale(1e-3).Max(k.Trace().Scale(1e-13)))
 	}
 	tau := stacked(jitters).Slow() // the factors take n³ work, and change only when β and R do
 	l := stacked(grams).Slow().Add(eye.Mul(tau)).Cholesky()
@@ -99,9 +99,8 @@ func (p *Posterior) update(d *gauss.Draws, prior autodiff.Expr) autodiff.Expr {
 func (p *Posterior) weighted(v autodiff.Expr) gauss.Map {
 	g := v.Graph()
 	if f, ok := p.expansion(g); ok {
-		e := f.(gauss.Expansion)
-		e.Weights, e.Root = v, nil
-		return gauss.NoisyFunc(e.At)
+		f.Weights, f.Root = v, nil
+		return gauss.NoisyFunc(f.At)
 	}
 	return gauss.Func(func(x autodiff.Expr) autodiff.Expr {
 		var cross []autodiff.Expr

@@ -35,13 +35,14 @@ type Hyperparameter struct {
 }
 
 // NewHyperparameter returns a copy of a variable or, if it is nil, one that starts at the typical values.
+// A variable with one entry gives the start for all.
 func NewHyperparameter(name string, from *autodiff.Variable, factor float64, typical ...float64) Hyperparameter {
 	v := Logs(name, typical...)
 	if from != nil {
-		if len(from.Data) != len(typical) {
+		if len(from.Data) != 1 && len(from.Data) != len(typical) {
 			autodiff.Failf("kernel: %s has %d entries, and the data need %d", name, len(from.Data), len(typical))
 		}
-		copy(v.Data, from.Data)
+		copy(v.Data, slices.Repeat(from.Data, len(typical)/len(from.Data)))
 	}
 	return Hyperparameter{Variable: v, Typical: slices.Clone(typical), Factor: factor}
 }

@@ -11,15 +11,14 @@ import (
 // It is the kernel whose moments have a closed form.
 type SE struct{ LogStd, LogLengthscales *autodiff.Variable }
 
-// NewSE returns the squared exponential of variance σ² and the given lengthscales.
+// NewSE returns the squared exponential of variance σ² and the given lengthscales: one for each input, or one for all.
 func NewSE(variance float64, lengthscales ...float64) SE {
 	return SE{Logs("log_signal_std", math.Sqrt(variance)), Logs("log_lengthscales", lengthscales...)}
 }
 
 // Cov implements Kernel.
 func (k SE) Cov(x, z autodiff.Expr) autodiff.Expr {
-	g := x.Graph()
-	return gauss.SquaredExponential(x, z, g.Var(k.LogLengthscales).Exp(), g.Var(k.LogStd).Scale(2))
+	return gauss.SquaredExponential(x, z, perInput(k.LogLengthscales, x), x.Graph().Var(k.LogStd).Scale(2))
 }
 
 // Adapt keeps each lengthscale within a factor of 100 of its input's spread.

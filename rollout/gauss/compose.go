@@ -64,7 +64,7 @@ func (s Stack) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
 
 // Moments implements Analytic. Two of the maps covary through their slopes, which is exact if one of them is affine.
 func (s Stack) Moments(x Gaussian, parts Integrator) Moments {
-	all := parts.Integrate(s[0], x)
+	all := parts.Integrate(first(s), x)
 	for _, f := range s[1:] {
 		y := parts.Integrate(f, x)
 		all = Moments{join(all.Gaussian, y.Gaussian, x.between(all, y)), beside(all.Slope, y.Slope)}
@@ -86,13 +86,20 @@ func (s Sum) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
 
 // Moments implements Analytic. Two of the maps covary through their slopes, which is exact if one of them is affine.
 func (s Sum) Moments(x Gaussian, parts Integrator) Moments {
-	sum := parts.Integrate(s[0], x)
+	sum := parts.Integrate(first(s), x)
 	for _, f := range s[1:] {
 		y := parts.Integrate(f, x)
 		cross := x.between(sum, y)
 		sum = Moments{Gaussian{sum.Mean.Add(y.Mean), sum.Cov.Add(y.Cov).Add(cross.Add(cross.T()))}, sum.Slope.Add(y.Slope)}
 	}
 	return sum
+}
+
+func first(maps []Map) Map {
+	if len(maps) == 0 {
+		autodiff.Failf("gauss: a sum or a stack needs at least one map")
+	}
+	return maps[0]
 }
 
 // between returns the covariance of the parts of a and b that are linear in x.
@@ -104,18 +111,30 @@ func (x Gaussian) between(a, b Moments) autodiff.Expr {
 type Named struct {
 	Name string
 	Map  Map
+	// Outputs, unless it is zero, is how many numbers the map must give.
+	Outputs int
 }
 
 // At implements Map.
 func (n Named) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
 	defer x.Graph().Within(n.Name)()
-	return n.Map.At(x)
+	mean, variance = n.Map.At(x)
+	n.check(mean)
+	return mean, variance
 }
 
 // Moments implements Analytic.
 func (n Named) Moments(x Gaussian, parts Integrator) Moments {
 	defer x.Graph().Within(n.Name)()
-	return parts.Integrate(n.Map, x)
+	y := parts.Integrate(n.Map, x)
+	n.check(y.Mean)
+	return y
+}
+
+func (n Named) check(mean autodiff.Expr) {
+	if n.Outputs != 0 && mean.Cols() != n.Outputs {
+		autodiff.Failf("gauss: the %s gives %d numbers, and must give %d", n.Name, mean.Cols(), n.Outputs)
+	}
 }
 
 // Lazy is a map that is put together in the graph where it is used, from that graph's constants and variables.

@@ -17,6 +17,8 @@ type Draws struct {
 	seed   uint64
 	chunks [][]float64 // each has a random stream of its own, so that any core can fill it
 	count  float64
+	// Obstacle is set by a [Sampler] that cannot draw functions, to say why.
+	Obstacle string
 }
 
 // NewDraws returns an empty set of draws for a graph. The seed decides their first values.
@@ -83,7 +85,7 @@ func Sample(f Map, d *Draws, rows int) Map {
 	case Append:
 		return Append{Sample(f.Map, d, rows)}
 	case Named:
-		return Named{f.Name, Sample(f.Map, d, rows)}
+		return Named{f.Name, Sample(f.Map, d, rows), f.Outputs}
 	case Lazy:
 		return Sample(f(d.graph), d, rows)
 	}
