@@ -1,6 +1,7 @@
 package gpmodel
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/internal/vec"
+	"github.com/gopilco/pilco/rollout/gauss"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -25,7 +27,7 @@ func (p *GP) ChooseBasis(ctx context.Context, x mat.Matrix, budget int) (chosen 
 	if budget < 1 || budget > MaxExactRows {
 		return nil, fmt.Errorf("gpmodel: the budget of basis points is %d, and must be between 1 and %d", budget, MaxExactRows)
 	}
-	if err := (Data{X: x, Y: x}).check(); err != nil {
+	if err := cmp.Or(Data{X: x, Y: x}.check(), p.checkKernels()); err != nil {
 		return nil, err
 	}
 	n, _ := x.Dims()
@@ -147,6 +149,13 @@ func including(given, order []int, size int) []int {
 
 // shuffled returns the positions below n in a random order, which is always the same.
 func shuffled(n int) []int { return rand.New(rand.NewPCG(0, 0)).Perm(n) }
+
+// backward returns the positions below n, the last first.
+func backward(n int) []int {
+	order := gauss.Span(0, n)
+	slices.Reverse(order)
+	return order
+}
 
 func (d Data) subset(rows []int) Data {
 	d.X, d.Y = pick(d.X, rows).Dense(), pick(d.Y, rows).Dense()

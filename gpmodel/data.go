@@ -17,7 +17,7 @@ type Data struct {
 }
 
 func (d Data) check() error {
-	if d.X == nil || d.Y == nil {
+	if isEmpty(d.X) || isEmpty(d.Y) {
 		return errors.New("gpmodel: there are no data")
 	}
 	n, _ := d.X.Dims()
@@ -25,6 +25,19 @@ func (d Data) check() error {
 		return fmt.Errorf("gpmodel: there are %d rows of inputs and %d of targets", n, targets)
 	}
 	return errors.Join(checkFinite(d.X, d.inputName), checkFinite(d.Y, d.outputName))
+}
+
+func isEmpty(m mat.Matrix) bool {
+	dense, ok := m.(*mat.Dense)
+	return m == nil || ok && (dense == nil || dense.IsEmpty())
+}
+
+// checkPoints fails unless there are points to predict at, all finite.
+func checkPoints(x mat.Matrix) error {
+	if isEmpty(x) {
+		return errors.New("gpmodel: there are no points to predict at")
+	}
+	return checkFinite(x, Data{}.inputName)
 }
 
 func checkFinite(m mat.Matrix, name func(int) string) error {

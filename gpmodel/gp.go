@@ -8,9 +8,11 @@
 package gpmodel
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"math"
+	"slices"
 
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/gpmodel/kernel"
@@ -64,6 +66,13 @@ func (o Output) NegLogLikelihood(x, y autodiff.Expr) autodiff.Expr {
 	return y.T().MatMul(c.Solve(y)).Add(c.LogDet()).Shift(float64(y.Rows()) * math.Log(2*math.Pi)).Scale(0.5)
 }
 
+func (p *GP) checkKernels() error {
+	if a := slices.IndexFunc(p.Outputs, func(o Output) bool { return o.Kernel == nil }); a >= 0 {
+		return fmt.Errorf("gpmodel: output %d has no kernel; make it with NewOutput, or let Fit make the process", a)
+	}
+	return nil
+}
+
 // residuals returns the inputs and, in one row for each output, the targets less the mean.
 func (p *GP) residuals(d Data) (x, y autodiff.Value, err error) {
 	if x, y, err = p.longResiduals(d); err == nil && x.Rows > MaxExactRows {
@@ -86,6 +95,9 @@ func (p *GP) longResiduals(d Data) (x, y autodiff.Value, err error) {
 		}
 		if p.Mean != nil {
 			mean, _ := p.Mean.At(g.Const(x))
+			if mean.Cols() != y.Cols() {
+				autodiff.Failf("gpmodel: the prior mean gives %d numbers for %d outputs; give one for each", mean.Cols(), y.Cols())
+			}
 			y = y.Sub(mean)
 		}
 		return []autodiff.Expr{y.T()}
@@ -105,18 +117,13 @@ func column(g *autodiff.Graph, residuals autodiff.Value, a int) autodiff.Expr {
 func eachOutput(outputs int, task func(a int) error) error {
 	errs := make([]error, outputs)
 	parallel.For(outputs, func(_, a int) { errs[a] = task(a) })
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(errs...)
 }
 
 // Condition returns the exact posterior given the data.
 func (p *GP) Condition(d Data) (*Posterior, error) {
 	x, y, err := p.residuals(d)
-	if err != nil {
+	if err := cmp.Or(err, p.checkKernels()); err != nil {
 		return nil, err
 	}
 	posterior := NewPosterior(p, x)

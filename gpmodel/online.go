@@ -100,18 +100,12 @@ func (m *online) trim() {
 	d := m.rows.data()
 	n, _ := d.X.Dims()
 	dropped := m.fitted - min(m.fitted, cmp.Or(m.kind.Memory, DefaultMemory))
-	kept := including(m.basis, newestFirst(n), n-dropped)
+	kept := including(m.basis, backward(n), n-dropped)
 	m.rows.x, m.rows.y, m.fitted = pick(d.X, kept).Data, pick(d.Y, kept).Data, m.fitted-dropped
 	m.changes = slices.Clone(m.changes)
 	for i, c := range m.changes {
 		m.changes[i].row, _ = slices.BinarySearch(kept, c.row)
 	}
-}
-
-func newestFirst(n int) []int {
-	rows := gauss.Span(0, n)
-	slices.Reverse(rows)
-	return rows
 }
 
 // refit fits the hyperparameters and the changes, and chooses the basis.
@@ -120,7 +114,7 @@ func (m *online) refit(ctx context.Context) (err error) {
 	n, _ := d.X.Dims()
 	order, suspects := shuffled(n), []int(nil)
 	if m.kind.Forgetting && m.prior != nil {
-		order, suspects = newestFirst(n), suspectedChanges(m.changes, m.fitted, n)
+		order, suspects = backward(n), suspectedChanges(m.changes, m.fitted, n)
 	}
 	rows, err := rowsToFit(ctx, d, cmp.Or(m.kind.Subset, DefaultSubset), order, m.prior, m.settings)
 	if err != nil {

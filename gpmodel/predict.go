@@ -1,7 +1,6 @@
 package gpmodel
 
 import (
-	"errors"
 	"fmt"
 
 	"gonum.org/v1/gonum/mat"
@@ -26,14 +25,14 @@ func (p *Posterior) Predict(x mat.Matrix) (mean, variance *mat.Dense, err error)
 }
 
 func (p *Posterior) checkPoints(x mat.Matrix) (rows int, err error) {
-	if dense, ok := x.(*mat.Dense); x == nil || ok && (dense == nil || dense.IsEmpty()) {
-		return 0, errors.New("gpmodel: there are no points to predict at")
+	if err := checkPoints(x); err != nil {
+		return 0, err
 	}
 	rows, cols := x.Dims()
 	if cols != p.Basis.Cols {
 		return 0, fmt.Errorf("gpmodel: the model has %d inputs, and the points have %d columns", p.Basis.Cols, cols)
 	}
-	return rows, checkFinite(x, Data{}.inputName)
+	return rows, nil
 }
 
 // Predictor is a posterior compiled for known points. It serves one goroutine at a time.

@@ -67,3 +67,34 @@ func ExamplePosterior_Predict() {
 	// at 0: mean 0.02, variance 0.01
 	// at N(0, 0.25): mean 0.32, variance 0.15
 }
+
+func TestOneLengthscaleServesAllInputs(t *testing.T) {
+	d, x := ripples(1, 12, 0.1), gauss.Normal{Mean: []float64{0.2, 0.3}, Cov: mat.NewDiagDense(2, []float64{0.1, 0.2})}
+	results := func(k kernel.SE) (all []float64) {
+		given := &gpmodel.GP{Outputs: []gpmodel.Output{gpmodel.NewOutput(k, 0.01), gpmodel.NewOutput(kernel.NewSE(1, 1, 2), 0.01)}}
+		for _, prior := range []*gpmodel.GP{given, surely(gpmodel.Fit(t.Context(), d, gpmodel.Settings{Kernel: k}))} {
+			for _, in := range []gauss.Integrator{nil, gauss.Unscented{}} {
+				y := surely(x.Through(surely(prior.Condition(d)), in))
+				all = append(all, y.Mean[0], y.Variance(0))
+			}
+		}
+		return all
+	}
+	reference.Near(t, "predictions", results(kernel.NewSE(1, 0.7)), results(kernel.NewSE(1, 0.7, 0.7)), 1e-12)
+}
+
+func TestConditionNamesAFaultyPrior(t *testing.T) {
+	d, outputs := ripples(1, 5, 0.1), ripplesPrior(0.1).Outputs
+	for want, c := range map[string]struct {
+		prior gpmodel.GP
+		data  gpmodel.Data
+	}{
+		"the prior mean gives 1 numbers for 2 outputs": {gpmodel.GP{Outputs: outputs, Mean: gauss.Constant{Mean: []float64{3}}}, d},
+		"output 1 has no kernel":                       {gpmodel.GP{Outputs: []gpmodel.Output{outputs[0], {}}}, d},
+		"no data":                                      {gpmodel.GP{Outputs: outputs}, gpmodel.Data{X: (*mat.Dense)(nil), Y: d.Y}},
+	} {
+		if _, err := c.prior.Condition(c.data); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got error %v, want one with %q", err, want)
+		}
+	}
+}

@@ -79,10 +79,7 @@ func (b *RecursiveBelief) PredictJoint(x mat.Matrix) (mean []float64, cov *mat.S
 }
 
 func evaluateAt(x mat.Matrix, moments gauss.NoisyFunc) (first, second autodiff.Value, err error) {
-	if x == nil {
-		return first, second, errors.New("gpmodel: there are no points to predict at")
-	}
-	if err := checkFinite(x, Data{}.inputName); err != nil {
+	if err := checkPoints(x); err != nil {
 		return first, second, err
 	}
 	values, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
@@ -124,8 +121,7 @@ func (b *RecursiveBelief) posterior(output Output) (*Posterior, error) {
 		if !slices.ContainsFunc(values[1].Data, math.IsNaN) {
 			basis := autodiff.FromMatrix(b.gp.Basis.Dense())
 			posterior := NewPosterior(&GP{Outputs: []Output{output}, Mean: b.gp.Mean}, basis)
-			copy(posterior.Weights.Data, values[0].Data)
-			copy(posterior.Root.Data, values[1].Data)
+			posterior.set(0, values[0], values[1])
 			return posterior, nil
 		}
 	}
@@ -134,7 +130,6 @@ func (b *RecursiveBelief) posterior(output Output) (*Posterior, error) {
 
 // flipped reverses the order of both the rows and the columns.
 func flipped(x autodiff.Expr) autodiff.Expr {
-	backward := gauss.Span(0, x.Rows())
-	slices.Reverse(backward)
-	return x.Take(autodiff.Rows, backward...).Take(autodiff.Cols, backward...)
+	order := backward(x.Rows())
+	return x.Take(autodiff.Rows, order...).Take(autodiff.Cols, order...)
 }

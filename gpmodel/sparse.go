@@ -183,5 +183,5 @@ func (f FITC) residuals(d Data) (x, y autodiff.Value, err error) {
 	if x, y, err = f.Prior.longResiduals(d); err == nil && x.Cols != f.Basis.Cols {
 		err = fmt.Errorf("gpmodel: the data have %d inputs and the inducing points %d", x.Cols, f.Basis.Cols)
 	}
-	return x, y, err
+	return x, y, cmp.Or(err, f.Prior.checkKernels())
 }
