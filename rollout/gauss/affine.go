@@ -1,6 +1,10 @@
 package gauss
 
-import "github.com/gopilco/pilco/autodiff"
+import (
+	"slices"
+
+	"github.com/gopilco/pilco/autodiff"
+)
 
 // Affine is y = xA + b, with A of shape D×E and b of shape 1×E or nil.
 type Affine struct{ A, B autodiff.Expr }
@@ -54,14 +58,23 @@ type Constant struct{ Mean, Variance []float64 }
 func (c Constant) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
 	g, shape := x.Graph(), autodiff.Shape{Batch: 1, Rows: x.Rows(), Cols: len(c.Mean)}
 	if c.Variance != nil {
-		variance = g.Row(c.Variance...).Broadcast(shape)
+		variance = g.Row(c.variances()...).Broadcast(shape)
 	}
 	return g.Row(c.Mean...).Broadcast(shape), variance
 }
 
 // Moments implements Analytic.
 func (c Constant) Moments(x Gaussian, _ Integrator) Moments {
-	g, variance := x.Graph(), make([]float64, len(c.Mean))
-	copy(variance, c.Variance)
-	return Moments{Gaussian{g.Row(c.Mean...), g.Row(variance...).Diagonal()}, g.Const(autodiff.Zeros(x.Dim(), len(c.Mean)))}
+	g := x.Graph()
+	return Moments{Gaussian{g.Row(c.Mean...), g.Row(c.variances()...).Diagonal()}, g.Const(autodiff.Zeros(x.Dim(), len(c.Mean)))}
+}
+
+func (c Constant) variances() []float64 {
+	if c.Variance == nil {
+		return make([]float64, len(c.Mean))
+	}
+	if len(c.Variance) != len(c.Mean) || slices.ContainsFunc(c.Variance, func(v float64) bool { return v < 0 }) {
+		autodiff.Failf("gauss: a constant has the variances %v; give one for each of its %d means, none of them negative", c.Variance, len(c.Mean))
+	}
+	return c.Variance
 }

@@ -65,7 +65,7 @@ func weigh(rule PointRule, f Map, x Gaussian) weighed {
 	return weighed{moments, w, deviations}
 }
 
-// pointwise is f.At, with a check that f gives one row for each point.
+// pointwise is f.At, with checks that f gives one row for each point, and no negative variance.
 func pointwise(f Map, x autodiff.Expr) (mean, variance autodiff.Expr) {
 	if f == nil {
 		autodiff.Failf("gauss: there is no map to integrate")
@@ -76,6 +76,7 @@ func pointwise(f Map, x autodiff.Expr) (mean, variance autodiff.Expr) {
 	}
 	if variance != nil {
 		variance = variance.Broadcast(mean.Shape())
+		variance = variance.Mul(CheckVariances(mean, variance))
 	}
 	return mean, variance
 }
