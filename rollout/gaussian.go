@@ -24,6 +24,7 @@ const (
 
 // Rollout implements Method.
 func (m Gaussian) Rollout(g *autodiff.Graph, l Loop) Trajectory {
+	l.check(g)
 	integrator, matching := m.matching()
 	if !matching {
 		l.Transition.Predict = withoutClosedForm(l.Transition.Predict)
@@ -41,7 +42,9 @@ func (m Gaussian) Rollout(g *autodiff.Graph, l Loop) Trajectory {
 		signals := gauss.Span(0, l.State.signals()).Moments(after, nil)
 		return []autodiff.Expr{x.Mean, x.Cov}, []autodiff.Expr{signals.Guard(charge, m.Integrator), x.Mean, x.Cov}
 	})
-	return l.trajectory(emitted)
+	t := l.trajectory(emitted)
+	t.Total = t.Total.Mul(gauss.CheckVariances(t.Means.Stack(), t.Covs.Diag().Stack()))
+	return t
 }
 
 // matching returns the integrator of every stage, and whether the method is moment matching.

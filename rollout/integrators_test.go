@@ -3,7 +3,6 @@ package rollout_test
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -36,6 +35,18 @@ var integrators = map[string]gauss.Integrator{
 	"assumed density": gauss.AssumedDensity{Rule: gauss.MonteCarlo{Samples: 12}, Regularization: 1e-13},
 }
 
+// methods returns every way to roll out.
+func methods() map[string]rollout.Method {
+	all := map[string]rollout.Method{
+		"function samples":  rollout.Particles{Count: 4},
+		"independent draws": rollout.Particles{Count: 4, Independent: true},
+	}
+	for name, in := range integrators {
+		all[name] = rollout.Gaussian{Integrator: in}
+	}
+	return all
+}
+
 var twoSignals = rollout.State{Spec: envs.Spec{
 	Signals: []envs.Signal{{Name: "x"}, {Name: "v"}},
 	Actions: []envs.Action{{Name: "u", Lower: -1, Upper: 2}},
@@ -56,7 +67,7 @@ func kernelFamilies() map[string]kernel.Kernel {
 	}
 }
 
-// Every integrator meets every kernel family and every cost. The policies take turns, so each meets all of those too.
+// Every method meets every kernel family, in a loop that adds up every kind of policy and every kind of cost.
 func TestEveryCombinationHasTheRightGradient(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	x, y := mat.NewDense(6, 3, nil), mat.NewDense(6, 2, nil)
@@ -74,29 +85,33 @@ func TestEveryCombinationHasTheRightGradient(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	families, kinds := kernelFamilies(), []policy.Kind{policy.NewLinear, policy.NewRBF(2), policy.NewMLP(2)}
-	for i, family := range slices.Sorted(maps.Keys(families)) {
-		output := gpmodel.NewOutput(families[family], 0.01)
+	for family, k := range kernelFamilies() {
+		output := gpmodel.NewOutput(k, 0.01)
 		model, err := (&gpmodel.GP{Outputs: []gpmodel.Output{output, output}}).Condition(gpmodel.Data{X: x, Y: y})
 		if err != nil {
 			t.Fatal(err)
 		}
-		for j, name := range slices.Sorted(maps.Keys(integrators)) {
-			in, kind := integrators[name], kinds[(i+j)%len(kinds)]
+		for name, method := range methods() {
 			t.Run(name+"/"+family, func(t *testing.T) {
 				t.Parallel()
-				p := policy.Bounded{
-					Inner:  kind(policy.Setup{Samples: [][]float64{{0, 0}, {1, -1}}, Actions: 1, Random: rand.New(rand.NewPCG(3, 4))}),
-					Center: []float64{0, 0}, Spread: []float64{1, 1}, Limits: policy.Squash{Lower: []float64{-1}, Upper: []float64{2}},
-				}
+				p, variables := everyPolicy()
 				start := rollout.NewNormal([]float64{0.2, -0.1}, []float64{0.1, 0.15})
 				loop := rollout.Loop{State: twoSignals, Start: start, Policy: p, Transition: twoSignals.Differences(model), Cost: everyCost, Horizon: 2}
-				gradcheck.Test(t, func(g *autodiff.Graph) autodiff.Expr {
-					return rollout.Gaussian{Integrator: in}.Rollout(g, loop).Total
-				}, append(p.Variables(), start.Mean, start.Cov)...)
+				gradcheck.Test(t, func(g *autodiff.Graph) autodiff.Expr { return method.Rollout(g, loop).Total }, append(variables, start.Mean, start.Cov)...)
 			})
 		}
 	}
+}
+
+// everyPolicy returns the squashed sum of one policy of each kind, and their variables.
+func everyPolicy() (p gauss.Map, variables []*autodiff.Variable) {
+	setup := policy.Setup{Samples: [][]float64{{0, 0}, {1, -1}}, Actions: 1, Random: rand.New(rand.NewPCG(3, 4))}
+	var sum gauss.Sum
+	for _, kind := range []policy.Kind{policy.NewLinear, policy.NewRBF(2), policy.NewMLP(2)} {
+		part := kind(setup)
+		sum, variables = append(sum, part), append(variables, part.Variables()...)
+	}
+	return gauss.Chain{sum, policy.Squash{Lower: []float64{-1}, Upper: []float64{2}}}, variables
 }
 
 // The loop x′ = x + (x, u)B + noise with u = xK has the moments μ′ = μA and Σ′ = AᵀΣA + Q, as in a Kalman filter.
@@ -158,20 +173,46 @@ func TestCertainStartHasAFiniteGradient(t *testing.T) {
 }
 
 func TestNegativeVarianceSpoilsTheRollout(t *testing.T) {
-	start := rollout.NewNormal([]float64{0, 0}, []float64{1, 1})
+	totalWith := func(method rollout.Method, startVariance float64, model gauss.Map) (float64, error) {
+		start := rollout.NewNormal([]float64{0, 0}, []float64{1, 1})
+		start.Cov.Data[0] = startVariance
+		loop := rollout.Loop{
+			State: twoSignals, Start: start, Policy: gauss.Select{0}, Transition: twoSignals.Differences(model), Cost: cost.Quadratic{}, Horizon: 1,
+		}
+		objective, err := autodiff.NewObjective([]*autodiff.Variable{start.Mean}, func(g *autodiff.Graph) autodiff.Expr {
+			return method.Rollout(g, loop).Total
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return objective.Evaluate(objective.Point(), objective.Point()), objective.Trace()
+	}
+	spoils := func(what string, method rollout.Method, startVariance float64, model gauss.Map) {
+		var fault *autodiff.NonFinite
+		total, trace := totalWith(method, startVariance, model)
+		if !math.IsNaN(total) || !errors.As(trace, &fault) || !strings.Contains(fault.Scope, "negative variance") {
+			t.Errorf("%s: the total is %v, and the trace %v", what, total, trace)
+		}
+	}
+	noise := func(variance float64) gauss.Map {
+		return gauss.NoisyFunc(func(x autodiff.Expr) (_, _ autodiff.Expr) {
+			zeros := x.Slice(autodiff.Cols, 0, 2).Scale(0)
+			return zeros, zeros.Shift(variance)
+		})
+	}
 	bowl := gauss.Func(func(x autodiff.Expr) autodiff.Expr { return x.Slice(autodiff.Cols, 0, 2).Square().Scale(3) })
-	loop := rollout.Loop{
-		State: twoSignals, Start: start, Policy: gauss.Select{0}, Transition: twoSignals.Differences(bowl), Cost: cost.Quadratic{}, Horizon: 1,
-	}
-	objective, err := autodiff.NewObjective([]*autodiff.Variable{start.Mean}, func(g *autodiff.Graph) autodiff.Expr {
-		return rollout.Gaussian{Integrator: gauss.Unscented{Kappa: new(-2.5)}}.Rollout(g, loop).Total
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	var fault *autodiff.NonFinite
-	total := objective.Evaluate(objective.Point(), objective.Point())
-	if !math.IsNaN(total) || !errors.As(objective.Trace(), &fault) || !strings.Contains(fault.Scope, "negative variance") {
-		t.Errorf("the total is %v, and the trace %v", total, fault)
+	spoils("negative weights", rollout.Gaussian{Integrator: gauss.Unscented{Kappa: new(-2.5)}}, 1, bowl)
+
+	output := gpmodel.NewOutput(kernel.NewSE(1, 9), 0.01)
+	overconfident := gpmodel.NewPosterior(&gpmodel.GP{Outputs: []gpmodel.Output{output, output}}, autodiff.Row(0, 0, 0))
+	copy(overconfident.Root.Data, []float64{2, 2})
+	spoils("a closed form", rollout.Gaussian{}, 1, overconfident)
+
+	for name, method := range methods() {
+		spoils(name+", in the model", method, 1, noise(-0.01))
+		spoils(name+", at the start", method, -0.01, noise(1))
+		if total, trace := totalWith(method, -1e-17, noise(-1e-17)); math.IsNaN(total) {
+			t.Errorf("%s: a rounding error spoils the total: %v", name, trace)
+		}
 	}
 }

@@ -29,6 +29,22 @@ type Loop struct {
 	Exploration float64
 }
 
+// check fails unless the loop has all its parts, and they are in range.
+func (l Loop) check(g *autodiff.Graph) {
+	switch s := l.State; {
+	case l.Start == nil || l.Policy == nil || l.Cost == nil || l.Transition.Predict == nil || l.Transition.Update == nil:
+		autodiff.Failf("rollout: a loop needs a Start, a Policy, a Transition and a Cost")
+	case l.Horizon < 1:
+		autodiff.Failf("rollout: the horizon is %d, and must be at least 1", l.Horizon)
+	case !(l.Discount >= 0):
+		autodiff.Failf("rollout: the discount is %v, and must not be negative", l.Discount)
+	case s.Delay < 0 || s.History < 0:
+		autodiff.Failf("rollout: the delay is %d and the history %d, and neither may be negative", s.Delay, s.History)
+	case l.Start.Gaussian(g).Dim() != s.Dim():
+		autodiff.Failf("rollout: the start has %d coordinates, and the state %d", l.Start.Gaussian(g).Dim(), s.Dim())
+	}
+}
+
 // Method is a way to carry a belief about the state through the loop.
 type Method interface {
 	Rollout(g *autodiff.Graph, l Loop) Trajectory
@@ -36,7 +52,7 @@ type Method interface {
 
 // Trajectory is a prediction. Each batch has one entry for each of the steps 1…H.
 type Trajectory struct {
-	Total autodiff.Expr // J
+	Total autodiff.Expr // J, or NaN if a variance is clearly negative
 	Costs autodiff.Expr // H×1×1, without the discount
 	Means autodiff.Expr // H×1×D
 	Covs  autodiff.Expr // H×D×D
@@ -50,15 +66,14 @@ func (l Loop) trajectory(emitted []autodiff.Expr) Trajectory {
 	for t := range discounts {
 		discounts[t] = math.Pow(cmp.Or(l.Discount, 1), float64(t+1))
 	}
-	costs := emitted[0]
-	return Trajectory{Total: costs.Flat().Mul(costs.Graph().Row(discounts...)).Sum(), Costs: costs, Means: emitted[1], Covs: emitted[2]}
+	costs, g := emitted[0], emitted[0].Graph()
+	start := l.Start.Gaussian(g)
+	total := costs.Flat().Mul(g.Row(discounts...)).Sum().Mul(gauss.CheckVariances(start.Mean, start.Cov.Diag()))
+	return Trajectory{Total: total, Costs: costs, Means: emitted[1], Covs: emitted[2]}
 }
 
 // charge returns what one step adds to J, given the distribution of its cost.
 func (l Loop) charge(cost gauss.Gaussian) autodiff.Expr {
-	if cost.Dim() != 1 {
-		autodiff.Failf("rollout: the cost gives %d numbers, and must give one", cost.Dim())
-	}
 	if l.Exploration == 0 {
 		return cost.Mean
 	}
@@ -100,13 +115,13 @@ func (l Loop) stages() stages {
 	return stages{
 		noise: noise,
 		predict: append(predict,
-			gauss.Append{Map: gauss.Chain{features, gauss.Named{Name: "policy", Map: l.Policy}}},
+			gauss.Append{Map: gauss.Chain{features, gauss.Named{Name: "policy", Map: l.Policy, Outputs: s.actions()}}},
 			extended,
 			gauss.Append{Map: gauss.Named{Name: "model", Map: l.Transition.Predict}}),
 		update: gauss.Stack{l.Transition.Update, s.action(0)},
 		cost: gauss.Chain{
 			append(gauss.Span(0, s.signals()), gauss.Span(dim, dim+s.actions())...),
-			gauss.Named{Name: "cost", Map: l.Cost},
+			gauss.Named{Name: "cost", Map: l.Cost, Outputs: 1},
 		},
 	}
 }

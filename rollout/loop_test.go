@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gopilco/pilco/autodiff"
@@ -149,6 +150,26 @@ func TestNaNIsTracedToItsOperationAndStep(t *testing.T) {
 	}
 	if err := objective.Trace(); err == nil || err.Error() != "log gave NaN in cost at step 3" {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestFaultyLoopsAreRefused(t *testing.T) {
+	for want, spoil := range map[string]func(l *rollout.Loop){
+		"needs a Start, a Policy":                     func(l *rollout.Loop) { l.Policy = nil },
+		"the horizon is 0":                            func(l *rollout.Loop) { l.Horizon = 0 },
+		"the discount is -1":                          func(l *rollout.Loop) { l.Discount = -1 },
+		"the delay is -1":                             func(l *rollout.Loop) { l.State.Delay = -1 },
+		"the start has 2 coordinates":                 func(l *rollout.Loop) { l.Start = rollout.Marginals{{}, {}} },
+		"the policy gives 2 numbers, and must give 1": func(l *rollout.Loop) { l.Policy = gauss.Select{0, 0} },
+		"the cost gives 2 numbers, and must give 1":   func(l *rollout.Loop) { l.Cost = gauss.Select{0, 1} },
+	} {
+		loop := integratorLoop(rollout.State{}, 0)
+		spoil(&loop)
+		for _, method := range []rollout.Method{rollout.Gaussian{}, rollout.Particles{}} {
+			if err := autodiff.Try(func() { method.Rollout(autodiff.NewGraph(), loop) }); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%T: got %v, want an error that says %q", method, err, want)
+			}
+		}
 	}
 }
 

@@ -25,8 +25,8 @@ type Particles struct {
 	Independent bool
 	// Seed decides the first draws.
 	Seed uint64
-	// FellBack, if set, is called if the model has no function samples, so that its draws are independent after all.
-	FellBack func()
+	// FellBack, if set, is told why some of the transition's draws are independent after all.
+	FellBack func(reason string)
 }
 
 // Fits reports whether the number of particles is allowed over a horizon, so that a run can be refused before it starts.
@@ -42,12 +42,10 @@ func (m Particles) Rollout(g *autodiff.Graph, l Loop) Trajectory {
 	if err := m.Fits(l.Horizon); err != nil {
 		autodiff.Failf("rollout: %w", err)
 	}
+	l.check(g)
 	count := cmp.Or(m.Count, DefaultParticles)
 	draws, step, dim := gauss.NewDraws(g, m.Seed), l.stages(), l.State.Dim()
 	start := l.Start.Sample(draws, count)
-	if start.Cols() != dim {
-		autodiff.Failf("rollout: the start has %d coordinates, and the state %d", start.Cols(), dim)
-	}
 	if !m.Independent {
 		step.predict = gauss.Sample(step.predict, draws, count)
 	}
@@ -67,14 +65,16 @@ func (m Particles) Rollout(g *autodiff.Graph, l Loop) Trajectory {
 	if _, variance := predict(start, inputs); variance != nil {
 		inputs = append(inputs, draws.Normal(l.Horizon, count, variance.Cols()-known))
 		if !m.Independent && m.FellBack != nil {
-			m.FellBack()
+			m.FellBack(cmp.Or(draws.Obstacle, "the transition has noise that cannot be drawn as a function"))
 		}
 	}
 
 	_, emitted := autodiff.Scan(l.Horizon, []autodiff.Expr{start}, inputs, func(state, input []autodiff.Expr) (next, emit []autodiff.Expr) {
 		y, variance := predict(state[0], input)
 		if variance != nil {
-			errors := variance.Slice(autodiff.Cols, known, y.Cols()).Std().Mul(input[len(input)-1])
+			variance = variance.Slice(autodiff.Cols, known, y.Cols())
+			variance = variance.Mul(gauss.CheckVariances(y.Slice(autodiff.Cols, known, y.Cols()), variance))
+			errors := variance.Std().Mul(input[len(input)-1])
 			y = y.Add(autodiff.Concat(autodiff.Cols, g.Const(autodiff.Zeros(count, known)), errors))
 		}
 		after, _ := step.update.At(y)
@@ -86,7 +86,7 @@ func (m Particles) Rollout(g *autodiff.Graph, l Loop) Trajectory {
 	byStep := autodiff.Shape{Batch: l.Horizon, Rows: count, Cols: cost.Cols()}
 	costs, states := empirical(cost.Reshape(byStep)), empirical(paths.Slice(autodiff.Cols, 0, dim))
 	if doubt != nil {
-		costs.Cov = costs.Cov.Add(doubt.Reshape(byStep).Mean(autodiff.Rows))
+		costs.Cov = costs.Cov.Add(doubt.Mul(gauss.CheckVariances(cost, doubt)).Reshape(byStep).Mean(autodiff.Rows))
 	}
 	t := l.trajectory([]autodiff.Expr{l.charge(costs), states.Mean, states.Cov})
 	t.Draws = draws

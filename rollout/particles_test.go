@@ -71,20 +71,24 @@ func driftLoop(k kernel.Kernel) rollout.Loop {
 
 func TestFunctionSamplesKeepTheirErrorAlongThePath(t *testing.T) {
 	se, periodic := kernel.NewSE(1, 1e3, 1e3), kernel.NewPeriodic(1, []float64{1e3, 1e3}, []float64{1, 1})
+	hidden := driftLoop(se)
+	hidden.Transition.Predict = gauss.NoisyFunc(hidden.Transition.Predict.At)
 	for name, c := range map[string]struct {
-		kernel                kernel.Kernel
-		independent, fellBack bool
-		variances             []float64
+		loop        rollout.Loop
+		independent bool
+		reason      string
+		variances   []float64
 	}{
-		"functions":   {se, false, false, []float64{1, 4, 9}},
-		"independent": {se, true, false, []float64{1, 2, 3}},
-		"no spectrum": {kernel.Product{se, periodic}, false, true, []float64{1, 2, 3}},
+		"functions":   {driftLoop(se), false, "", []float64{1, 4, 9}},
+		"independent": {driftLoop(se), true, "", []float64{1, 2, 3}},
+		"no spectrum": {driftLoop(kernel.Product{se, periodic}), false, "the model's kernel has no known spectrum", []float64{1, 2, 3}},
+		"no sampler":  {hidden, false, "the transition has noise that cannot be drawn as a function", []float64{1, 2, 3}},
 	} {
-		fellBack := false
-		method := rollout.Particles{Count: 10_000, Independent: c.independent, FellBack: func() { fellBack = true }}
-		reference.Near(t, name, pathOf(t, method, driftLoop(c.kernel))[3].Data, c.variances, 0.06)
-		if fellBack != c.fellBack {
-			t.Errorf("%s: falling back was reported as %v", name, fellBack)
+		reason := ""
+		method := rollout.Particles{Count: 10_000, Independent: c.independent, FellBack: func(why string) { reason = why }}
+		reference.Near(t, name, pathOf(t, method, c.loop)[3].Data, c.variances, 0.06)
+		if reason != c.reason {
+			t.Errorf("%s: the reason for falling back is %q", name, reason)
 		}
 	}
 }
@@ -141,11 +145,10 @@ func TestParticlesRefuse(t *testing.T) {
 		count, horizon int
 		start          rollout.Start
 	}{
-		"not 1":                       {1, 3, rollout.Marginals{{}}},
-		"between 2 and 200,":          {201, 10_000, rollout.Marginals{{}}},
-		"mixture of nothing":          {9, 3, rollout.Mixture{}},
-		"its weight is -1":            {9, 3, rollout.Mixture{{Weight: -1, Start: rollout.Marginals{{}}}}},
-		"the start has 2 coordinates": {9, 3, rollout.Marginals{{}, {}}},
+		"not 1":              {1, 3, rollout.Marginals{{}}},
+		"between 2 and 200,": {201, 10_000, rollout.Marginals{{}}},
+		"mixture of nothing": {9, 3, rollout.Mixture{}},
+		"its weight is -1":   {9, 3, rollout.Mixture{{Weight: -1, Start: rollout.Marginals{{}}}}},
 	} {
 		loop := integratorLoop(rollout.State{}, 0.1)
 		loop.Start, loop.Horizon = c.start, c.horizon

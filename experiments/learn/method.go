@@ -41,8 +41,8 @@ func suited(c Config, spec envs.Spec) policy.Kind {
 func (l *Learner) rollout(g *autodiff.Graph, loop rollout.Loop, random *rand.Rand) rollout.Trajectory {
 	method := l.method()
 	if particles, ok := method.(rollout.Particles); ok && particles.FellBack == nil {
-		particles.FellBack = func() {
-			l.note("the model's kernel has no known spectrum, so particles take independent draws in place of function samples")
+		particles.FellBack = func(reason string) {
+			l.note(reason + ", so particles take independent draws in place of function samples")
 		}
 		method = particles
 	}
