@@ -13,71 +13,10 @@ import (
 	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/gpmodel/kernel"
 	"github.com/gopilco/pilco/internal/reference"
-	"github.com/gopilco/pilco/internal/reference/toolbox"
 	"github.com/gopilco/pilco/rollout/gauss"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
-
-func TestReferenceExactMoments(t *testing.T) {
-	type momentsCase struct {
-		toolbox.MomentsCase
-		Kind  string
-		Model toolbox.Model
-	}
-	reference.Each(t, "toolbox/gp_moments.json", func(t *testing.T, c momentsCase) {
-		switch c.Kind { // the sparse GP's tests take the rest
-		case "exact":
-			c.Check(t, c.Model.Posterior(t), 1e-9)
-		case "rbf":
-			p := c.Model.Posterior(t)
-			c.Check(t, c.Model.Jittered(gauss.Lazy(func(g *autodiff.Graph) gauss.Map {
-				return gauss.Expansion{
-					Centers: g.Var(p.Basis), Weights: g.Var(p.Weights),
-					Lengthscales: g.Const(autodiff.FromRows(c.Model.Lengthscales)).Unstack(),
-					LogVariance:  g.Row(c.Model.SignalVariance...).Log().T().Unstack(),
-				}
-			})), 1e-9)
-		}
-	})
-}
-
-func TestReferenceExactLikelihood(t *testing.T) {
-	type likelihoodCase struct {
-		Kind     string
-		Model    toolbox.Model
-		Expected struct {
-			Value        []float64   `json:"negative_log_likelihood"`
-			Lengthscales [][]float64 `json:"gradient_log_lengthscales"`
-			Signal       []float64   `json:"gradient_log_signal_std"`
-			Noise        []float64   `json:"gradient_log_noise_std"`
-		}
-	}
-	reference.Each(t, "toolbox/gp_likelihood.json", func(t *testing.T, c likelihoodCase) {
-		if c.Kind != "exact" {
-			return // the sparse GP's tests take the rest
-		}
-		var got [4][]float64
-		for a, output := range c.Model.Prior().Outputs {
-			k := output.Kernel.(kernel.SE)
-			objective, err := autodiff.NewObjective([]*autodiff.Variable{k.LogLengthscales, k.LogStd, output.LogNoiseStd},
-				func(g *autodiff.Graph) autodiff.Expr {
-					return output.NegLogLikelihood(g.Const(autodiff.FromRows(c.Model.Inputs)), g.Const(autodiff.FromRows(c.Model.Targets)).Col(a))
-				})
-			if err != nil {
-				t.Fatal(err)
-			}
-			objective.Run()
-			for i := range got {
-				got[i] = append(got[i], objective.Outputs[i].Data...)
-			}
-		}
-		reference.Near(t, "value", got[0], c.Expected.Value, 1e-8)
-		reference.Near(t, "lengthscales", got[1], reference.Flat(c.Expected.Lengthscales), 1e-8)
-		reference.Near(t, "signal", got[2], c.Expected.Signal, 1e-8)
-		reference.Near(t, "noise", got[3], c.Expected.Noise, 1e-8)
-	})
-}
 
 // tabulate returns n rows of two inputs and one target, made from three standard normal numbers.
 func tabulate(n int, row func(a, b, noise float64) (x0, x1, y float64)) gpmodel.Data {

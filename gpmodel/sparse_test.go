@@ -13,41 +13,8 @@ import (
 	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/gpmodel/kernel"
 	"github.com/gopilco/pilco/internal/reference"
-	"github.com/gopilco/pilco/rollout/gauss"
 	"gonum.org/v1/gonum/mat"
 )
-
-type fitcCase struct {
-	Kind  string
-	Model struct {
-		Inputs, Targets, Lengthscales [][]float64
-		Signal                        []float64   `json:"signal_variance"`
-		Noise                         []float64   `json:"noise_variance"`
-		Inducing                      [][]float64 `json:"inducing_inputs"`
-		Jitter                        float64     `json:"inducing_jitter"`
-	}
-	Mean     []float64   `json:"input_mean"`
-	Cov      [][]float64 `json:"input_covariance"`
-	Expected struct {
-		Mean       []float64
-		Covariance [][]float64
-		Cross      [][]float64 `json:"input_output_covariance"`
-		Likelihood []float64   `json:"negative_log_likelihood"`
-		Gradient   [][]float64 `json:"gradient_inducing_inputs"`
-	}
-}
-
-func (c fitcCase) build(t *testing.T) (gpmodel.FITC, gpmodel.Data) {
-	if c.Kind != "fitc" {
-		t.SkipNow()
-	}
-	m, prior := c.Model, &gpmodel.GP{}
-	for a, lengthscales := range m.Lengthscales {
-		prior.Outputs = append(prior.Outputs, gpmodel.NewOutput(kernel.NewSE(m.Signal[a], lengthscales...), m.Noise[a]))
-	}
-	return gpmodel.FITC{Prior: prior, Basis: autodiff.NewVariable("basis", autodiff.FromRows(m.Inducing)), Jitter: m.Jitter},
-		gpmodel.Data{X: autodiff.FromRows(m.Inputs).Dense(), Y: autodiff.FromRows(m.Targets).Dense()}
-}
 
 // surely takes the results of a call that must succeed.
 func surely[T any](value T, err error) T {
@@ -55,34 +22,6 @@ func surely[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-func TestFITCReferenceMoments(t *testing.T) {
-	reference.Each(t, "toolbox/gp_moments.json", func(t *testing.T, c fitcCase) {
-		f, d := c.build(t)
-		posterior := surely(f.Condition(t.Context(), d))
-		got := surely(autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
-			x := gauss.Gaussian{Mean: g.Row(c.Mean...), Cov: g.Const(autodiff.FromRows(c.Cov))}
-			y := gauss.Exact{}.Integrate(posterior, x)
-			return []autodiff.Expr{y.Mean, y.Cov, x.Cov.MatMul(y.Slope)}
-		}))
-		reference.Near(t, "mean", got[0].Data, c.Expected.Mean, 1e-9)
-		reference.Near(t, "covariance", got[1].Data, reference.Flat(c.Expected.Covariance), 1e-9)
-		reference.Near(t, "input-output covariance", got[2].Data, reference.Flat(c.Expected.Cross), 1e-9)
-	})
-}
-
-func TestFITCReferenceLikelihood(t *testing.T) {
-	reference.Each(t, "toolbox/gp_likelihood.json", func(t *testing.T, c fitcCase) {
-		f, d := c.build(t)
-		got := surely(autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
-			each := fitcLikelihoods(g, f, d)
-			_, gradients := autodiff.ValueAndGrad(each.Sum(), g.Var(f.Basis))
-			return []autodiff.Expr{each, gradients[0]}
-		}))
-		reference.Near(t, "likelihood", got[0].Data, c.Expected.Likelihood, 1e-8)
-		reference.Near(t, "gradient", got[1].Data, reference.Flat(c.Expected.Gradient), 1e-8)
-	})
 }
 
 func fitcLikelihoods(g *autodiff.Graph, f gpmodel.FITC, d gpmodel.Data) (row autodiff.Expr) {

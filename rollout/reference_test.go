@@ -11,6 +11,7 @@ import (
 	"github.com/gopilco/pilco/internal/reference"
 	"github.com/gopilco/pilco/internal/reference/toolbox"
 	"github.com/gopilco/pilco/rollout"
+	"github.com/gopilco/pilco/rollout/gauss"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -22,12 +23,15 @@ type rolloutCase struct {
 		Widths, Target []float64
 		Exploration    float64
 	}
-	Angles   []int       `json:"angle_indices"`
-	Mean     []float64   `json:"initial_mean"`
-	Cov      [][]float64 `json:"initial_covariance"`
-	Horizon  int
-	Discount float64
-	Expected struct {
+	Angles       []int       `json:"angle_indices"`
+	PolicyInputs []int       `json:"policy_input_indices"`
+	ModelInputs  []int       `json:"model_input_indices"`
+	Differences  []int       `json:"difference_indices"`
+	Mean         []float64   `json:"initial_mean"`
+	Cov          [][]float64 `json:"initial_covariance"`
+	Horizon      int
+	Discount     float64
+	Expected     struct {
 		Means        [][]float64
 		Covariances  [][][]float64
 		StepCosts    []float64   `json:"step_costs"`
@@ -46,6 +50,7 @@ func (c rolloutCase) loop(t *testing.T, width float64) rollout.Loop {
 		state.Spec.Signals = append(state.Spec.Signals, envs.Signal{Name: name, Angle: slices.Contains(c.Angles, i)})
 		signals = append(signals, cost.Signal{Name: name})
 	}
+	c.checkLayout(t, state)
 	l, goal := c.Cost.Length, c.Cost.Target
 	tip, err := cost.New(append(signals, cost.Signal{Name: "force"}), cost.Term{
 		Of: []string{
@@ -61,6 +66,16 @@ func (c rolloutCase) loop(t *testing.T, width float64) rollout.Loop {
 		State: state, Transition: state.Differences(c.Model.Posterior(t)), Cost: tip,
 		Start:   rollout.Normal{Mean: autodiff.NewVariable("mean", autodiff.Row(c.Mean...)), Cov: autodiff.NewVariable("cov", autodiff.FromRows(c.Cov))},
 		Horizon: c.Horizon, Discount: c.Discount, Exploration: c.Cost.Exploration,
+	}
+}
+
+// checkLayout compares the toolbox's index lists with what follows from the signals' declarations.
+func (c rolloutCase) checkLayout(t *testing.T, s rollout.State) {
+	inputs := []int(s.ModelInputs())
+	features := inputs[:len(inputs)-len(s.Spec.Actions)]
+	got, want := [][]int{features, inputs, gauss.Span(0, s.Dim())}, [][]int{c.PolicyInputs, c.ModelInputs, c.Differences}
+	if !slices.EqualFunc(got, want, slices.Equal) {
+		t.Fatalf("the policy's inputs, the model's inputs and the differences are %v, and the case has %v", got, want)
 	}
 }
 

@@ -2,6 +2,8 @@ package ekf_test
 
 import (
 	"math"
+	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -10,6 +12,7 @@ import (
 	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/gpmodel/ekf"
 	"github.com/gopilco/pilco/gpmodel/kernel"
+	"github.com/gopilco/pilco/internal/reference/gaussian"
 	"github.com/gopilco/pilco/rollout/gauss"
 )
 
@@ -35,31 +38,8 @@ func column(xs []float64) *mat.Dense { return mat.NewDense(len(xs), 1, xs) }
 
 func dense(rows [][]float64) *mat.Dense { return autodiff.FromRows(rows).Dense() }
 
-type kernelCase struct {
-	Type         string
-	Variance     float64
-	Lengthscales []float64
-	Terms        []kernelCase
-}
-
-func (c kernelCase) build() kernel.Kernel {
-	switch c.Type {
-	case "se":
-		return kernel.NewSE(c.Variance, c.Lengthscales...)
-	case "matern32":
-		return kernel.NewMatern32(c.Variance, c.Lengthscales...)
-	case "matern52":
-		return kernel.NewMatern52(c.Variance, c.Lengthscales...)
-	}
-	var sum kernel.Sum
-	for _, term := range c.Terms {
-		sum = append(sum, term.build())
-	}
-	return sum
-}
-
 type gpCase struct {
-	Kernel kernelCase
+	Kernel gaussian.Kernel
 	Mean   struct {
 		Constant float64
 		Slope    []float64
@@ -68,20 +48,21 @@ type gpCase struct {
 	Jitter    float64
 }
 
-func (c gpCase) build() gpmodel.RecursiveGP {
+// build returns the process, and the variables of each term of its kernel.
+func (c gpCase) build(t *testing.T) (gpmodel.RecursiveGP, []kernel.SE) {
+	k, terms := c.Kernel.Build(t)
 	p := gpmodel.RecursiveGP{
-		Kernel: c.Kernel.build(),
+		Kernel: k,
 		Mean:   gauss.Sum{gauss.Linear(autodiff.FromMatrix(column(c.Mean.Slope))), gauss.Constant{Mean: []float64{c.Mean.Constant}}},
 		Basis:  autodiff.FromRows(c.Basis), Jitter: c.Jitter, ProcessNoise: autodiff.FromRows(c.R1),
 	}
 	if c.Jitter == 0 {
 		p.Jitter = gpmodel.NoJitter
 	}
-	return p
+	return p, terms
 }
 
 type systemCase struct {
-	Name       string
 	Components []struct {
 		ID      string
 		RGP     *gpCase
@@ -95,15 +76,17 @@ type systemCase struct {
 	}
 }
 
-func (c systemCase) build() (m ekf.Model) {
+// build tells which system a case holds by its components.
+func (c systemCase) build(t *testing.T) (m ekf.Model) {
+	var ids []string
 	for _, part := range c.Components {
 		var kind ekf.Kind = ekf.PriorFunc(func(g *autodiff.Graph) ekf.Prior {
 			return ekf.Prior{Mean: g.Row(part.Mean...), Cov: g.Const(autodiff.FromRows(part.Cov)), ProcessNoise: g.Const(autodiff.FromRows(part.R1))}
 		})
 		if part.RGP != nil {
-			kind = part.RGP.build()
+			kind, _ = part.RGP.build(t)
 		}
-		m.Components = append(m.Components, ekf.Component{Name: part.ID, Kind: kind})
+		m.Components, ids = append(m.Components, ekf.Component{Name: part.ID, Kind: kind}), append(ids, part.ID)
 	}
 	p := c.Parameters
 	weighted := func(s ekf.State, at, weight expr) (mean, noise expr) {
@@ -111,23 +94,25 @@ func (c systemCase) build() (m ekf.Model) {
 		b, rb := s.At("b", at)
 		return a.Add(weight.Mul(b)), ra.Add(weight.Square().Mul(rb)).Shift(p.SigmaN * p.SigmaN)
 	}
-	switch c.Name {
-	case "weighted_sum":
+	switch slices.Sort(ids); strings.Join(ids, " ") {
+	case "a b":
 		m.Inputs, m.Measurement = 2, func(s ekf.State) (mean, noise expr) { return weighted(s, s.Input().Col(0), s.Input().Col(1)) }
-	case "nonlinear_gain":
+	case "a b theta":
 		m.Inputs, m.Measurement = 3, func(s ekf.State) (mean, noise expr) {
 			u, terms := s.Input(), s.Value("theta").Mul(s.Input().Col(2))
 			mean, noise = weighted(s, u.Col(0), u.Col(1).Mul(terms.Col(0).Exp()))
 			return mean.Add(terms.Col(1)), noise
 		}
-	case "state_input":
+	case "a b q":
 		m.Inputs, m.Measurement = 1, func(s ekf.State) (mean, noise expr) {
 			mean, noise = weighted(s, s.Value("q"), s.Input())
 			return autodiff.Concat(autodiff.Cols, mean, s.Value("q")), autodiff.Concat(autodiff.Cols, noise, s.Graph().Row(p.SigmaQ*p.SigmaQ))
 		}
 		m.Dynamics = func(s ekf.State) ekf.ByName { return ekf.ByName{"q": s.Value("q").Add(s.Input().Scale(p.Dt))} }
-	default:
+	case "friction v":
 		return withFriction(m.Components, p.SigmaN, p.Dt/p.Mass)
+	default:
+		t.Fatalf("no system has the components %q", ids)
 	}
 	return m
 }

@@ -1,7 +1,7 @@
 package ekf_test
 
 import (
-	"encoding/json"
+	"cmp"
 	"math"
 	"slices"
 	"testing"
@@ -19,20 +19,10 @@ import (
 const tolerance = 1e-8
 
 func TestReferenceRecursiveGP(t *testing.T) {
-	checks := map[string]func(*testing.T, json.RawMessage){
-		"single": decoded(checkSingle), "multi": decoded(checkMulti), "tuning": decoded(checkTuning), "friction_tutorial": decoded(checkFriction),
-	}
-	reference.Each(t, "gaussian/rgp.json", func(t *testing.T, text json.RawMessage) {
-		decoded(func(t *testing.T, c struct{ Kind string }) { checks[c.Kind](t, text) })(t, text)
+	reference.ByKind(t, "gaussian/rgp.json", map[string]reference.Check{
+		"single": reference.As(checkSingle), "multi": reference.As(checkMulti),
+		"tuning": reference.As(checkTuning), "friction_tutorial": reference.As(checkFriction),
 	})
-}
-
-func decoded[C any](check func(*testing.T, C)) func(*testing.T, json.RawMessage) {
-	return func(t *testing.T, text json.RawMessage) {
-		var c C
-		succeed(t, json.Unmarshal(text, &c))
-		check(t, c)
-	}
 }
 
 func near(t *testing.T, what string, got float64, want, tolerance float64) {
@@ -53,14 +43,16 @@ type passCase struct {
 
 // check runs the filter over the data, and the model's scan too.
 func (c passCase) check(t *testing.T, m ekf.Model, measured *mat.Dense) *ekf.Filter {
-	f, steps, stored := must(ekf.New(m)), make([]float64, len(c.Inputs)), make([]ekf.Estimate, len(c.Inputs))
+	f, steps := must(ekf.New(m)), make([]float64, len(c.Inputs))
+	stored := []ekf.Estimate{f.Estimate()}
 	for k, u := range c.Inputs {
-		steps[k], stored[k] = must(f.Update(u, measured.RawRowView(k))).LogLikelihood, f.Estimate()
+		steps[k] = must(f.Update(u, measured.RawRowView(k))).LogLikelihood
+		stored = append(stored, f.Estimate())
 	}
 	reference.Near(t, "log-likelihoods", steps, c.StepLogLikelihoods, tolerance)
 	near(t, "log-likelihood", floats.Sum(steps), c.LogLikelihood, tolerance)
 	for _, want := range c.Checkpoints {
-		e := stored[want.Updates-1]
+		e := stored[want.Updates]
 		reference.Near(t, "state", must(e.State(ekf.All)), want.State, tolerance)
 		reference.Near(t, "covariance", entries(must(e.Covariance(ekf.All))), reference.Flat(want.Covariance), tolerance)
 	}
@@ -104,7 +96,8 @@ func checkSingle(t *testing.T, c struct {
 		Noise        float64   `json:"log_noise_variance"`
 	} `json:"log_likelihood_gradient"`
 }) {
-	p, noise := c.RGP.build(), kernel.Logs("noise", c.SigmaN)
+	p, terms := c.RGP.build(t)
+	noise := kernel.Logs("noise", c.SigmaN)
 	f := c.check(t, p.Model(noise), column(c.Outputs))
 	c.Joint.check(t, f.Estimate(), gpmodel.RecursiveComponent, c.Queries)
 	if c.Full != nil {
@@ -122,7 +115,7 @@ func checkSingle(t *testing.T, c struct {
 		near(t, "measurement variance", measured.Cov.At(0, 0), c.Measured.Variance[i], tolerance)
 	}
 	if want := c.Gradient; want != nil {
-		_, got := likelihoodAndGradient(p, noise, c.Inputs, c.Outputs)
+		_, got := likelihoodAndGradient(p, terms[0], noise, c.Inputs, c.Outputs)
 		reference.Near(t, "gradient", got, slices.Concat([]float64{want.Variance}, want.Lengthscales, []float64{want.Noise}), 1e-6)
 	}
 	succeed(t, f.Reset(ekf.All))
@@ -130,8 +123,7 @@ func checkSingle(t *testing.T, c struct {
 }
 
 // likelihoodAndGradient differentiates for the logarithms of the variance, the lengthscales and the noise variance.
-func likelihoodAndGradient(p gpmodel.RecursiveGP, noise *autodiff.Variable, x [][]float64, y []float64) (float64, []float64) {
-	k := p.Kernel.(kernel.SE)
+func likelihoodAndGradient(p gpmodel.RecursiveGP, k kernel.SE, noise *autodiff.Variable, x [][]float64, y []float64) (float64, []float64) {
 	out := must(autodiff.Evaluate(func(g *autodiff.Graph) []expr {
 		value, d := autodiff.ValueAndGrad(scan(g, p.Model(noise), dense(x), column(y)).Sum(), g.Var(k.LogStd), g.Var(k.LogLengthscales), g.Var(noise))
 		return []expr{value, autodiff.Concat(autodiff.Cols, d[0].Scale(0.5), d[1], d[2].Scale(0.5))}
@@ -153,7 +145,7 @@ func checkMulti(t *testing.T, c struct {
 		Cov, Jacobian [][]float64
 	} `json:"predict_kf"`
 }) {
-	f := c.check(t, c.build(), dense(c.Outputs))
+	f := c.check(t, c.build(t), dense(c.Outputs))
 	for _, want := range c.Joints {
 		want.check(t, f.Estimate(), want.ID, want.Queries)
 	}
@@ -173,10 +165,11 @@ type tuningPoint struct {
 }
 
 func checkTuning(t *testing.T, c struct {
-	Basis, Inputs           [][]float64
-	Jitter                  float64
-	Outputs                 []float64
-	Start, Optimum, Printed tuningPoint
+	Basis, Inputs  [][]float64
+	Jitter         float64
+	Outputs        []float64
+	Start, Optimum tuningPoint
+	Printed        *tuningPoint
 }) {
 	var k kernel.SE
 	var p gpmodel.RecursiveGP
@@ -184,13 +177,16 @@ func checkTuning(t *testing.T, c struct {
 	for _, at := range []tuningPoint{c.Optimum, c.Start} {
 		k, noise = kernel.NewSE(at.Variance, at.Lengthscale), kernel.Logs("noise", math.Sqrt(at.NoiseVariance))
 		p = gpmodel.RecursiveGP{Kernel: k, Basis: autodiff.FromRows(c.Basis), Jitter: c.Jitter}
-		value, gradient := likelihoodAndGradient(p, noise, c.Inputs, c.Outputs)
+		value, gradient := likelihoodAndGradient(p, k, noise, c.Inputs, c.Outputs)
 		near(t, "log-likelihood", value, at.LogLikelihood, tolerance)
 		reference.Near(t, "gradient", gradient, at.Gradient, 1e-6)
 	}
 	best := must(p.Model(noise).Tune(t.Context(), dense(c.Inputs), column(c.Outputs), k.LogStd, k.LogLengthscales, noise))
 	near(t, "tuned log-likelihood", best, c.Optimum.LogLikelihood, tolerance)
-	for within, want := range map[float64]tuningPoint{1e-5: c.Optimum, 5e-4: c.Printed} {
+	for within, want := range map[float64]*tuningPoint{1e-5: &c.Optimum, 5e-4: c.Printed} {
+		if want == nil {
+			continue
+		}
 		near(t, "tuned variance, as a ratio", math.Exp(2*k.LogStd.Data[0])/want.Variance, 1, within)
 		near(t, "tuned lengthscale, as a ratio", math.Exp(k.LogLengthscales.Data[0])/want.Lengthscale, 1, within)
 		near(t, "tuned noise variance, as a ratio", math.Exp(2*noise.Data[0])/want.NoiseVariance, 1, within)
@@ -207,12 +203,13 @@ type frictionScores struct {
 
 func checkFriction(t *testing.T, c struct {
 	systemCase
-	Outputs, State   []float64
-	LogLikelihood    float64   `json:"log_likelihood"`
-	Diagonal         []float64 `json:"covariance_diagonal"`
-	Results, Printed frictionScores
+	Outputs, State []float64
+	LogLikelihood  float64   `json:"log_likelihood"`
+	Diagonal       []float64 `json:"covariance_diagonal"`
+	Results        frictionScores
+	Printed        *frictionScores
 }) {
-	f, sum := must(ekf.New(c.build())), 0.0
+	f, sum := must(ekf.New(c.build(t))), 0.0
 	for k, v := range c.Outputs {
 		sum += must(f.Update([]float64{force(k)}, []float64{v})).LogLikelihood
 	}
@@ -234,7 +231,7 @@ func checkFriction(t *testing.T, c struct {
 	got.RMSE, got.Coverage = curve[0].Data[0], curve[1].Data[0]
 	got.Hybrid = heldOut(func(v expr) expr { mean, _ := belief.At(v); return mean })
 	got.NoFriction = heldOut(func(v expr) expr { return v.Scale(0) })
-	for _, want := range []frictionScores{c.Results, c.Printed} {
+	for _, want := range []*frictionScores{&c.Results, cmp.Or(c.Printed, &c.Results)} {
 		near(t, "least velocity", got.Min, want.Min, tolerance)
 		near(t, "greatest velocity", got.Max, want.Max, tolerance)
 		near(t, "error of the curve", got.RMSE, want.RMSE, tolerance)

@@ -12,7 +12,7 @@ const module = "github.com/gopilco/pilco/"
 
 // rows lists the packages from the top down. A package belongs to the longest prefix that it has.
 var rows = [][]string{
-	{"cmd", "examples", "internal/bench", "internal/reference/toolbox"},
+	{"cmd", "examples", "internal/bench", "internal/reference/toolbox", "internal/reference/gaussian"},
 	{"experiments/cli"},
 	{"experiments/report", "experiments/sweep"},
 	{"experiments"},

@@ -21,6 +21,38 @@ func Each[C any](t *testing.T, file string, check func(t *testing.T, c C)) {
 	}
 }
 
+// Check is the test of one case, as it stands in its file.
+type Check = func(t *testing.T, text json.RawMessage)
+
+// As returns the Check that decodes a case into a C.
+func As[C any](check func(t *testing.T, c C)) Check {
+	return func(t *testing.T, text json.RawMessage) {
+		var c C
+		if err := json.Unmarshal(text, &c); err != nil {
+			t.Fatal(err)
+		}
+		check(t, c)
+	}
+}
+
+// ByKind is Each for a file whose cases differ by their key "kind".
+func ByKind(t *testing.T, file string, checks map[string]Check) {
+	t.Helper()
+	Each(t, file, func(t *testing.T, text json.RawMessage) {
+		As(func(t *testing.T, c struct{ Kind string }) { Pick(t, c.Kind, checks)(t, text) })(t, text)
+	})
+}
+
+// Pick returns what a name in a case stands for. It stops the test if the name is unknown.
+func Pick[T any](t testing.TB, name string, known map[string]T) T {
+	t.Helper()
+	value, ok := known[name]
+	if !ok {
+		t.Fatalf("the case names %q, which this test does not know", name)
+	}
+	return value
+}
+
 func load[C any](t *testing.T, file string) []C {
 	t.Helper()
 	dir := os.Getenv("PILCO_REFERENCE")

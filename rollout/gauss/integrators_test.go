@@ -15,77 +15,6 @@ import (
 	"github.com/gopilco/pilco/rollout/gauss"
 )
 
-// referenceRule is an integrator as the reference cases name it.
-type referenceRule struct {
-	Type, Root         string
-	Order              int
-	CorrectVariance    *bool `json:"correct_variance"`
-	Alpha, Beta, Kappa float64
-}
-
-func (r referenceRule) integrator() gauss.Integrator {
-	return map[string]gauss.Integrator{
-		"taylor":        gauss.Taylor{Order: r.Order, MeanOnly: r.CorrectVariance != nil && !*r.CorrectVariance},
-		"unscented":     gauss.Unscented{Alpha: r.Alpha, Beta: r.Beta, Kappa: &r.Kappa},
-		"cubature":      gauss.Cubature{},
-		"cubature5":     gauss.Cubature{Degree: 5},
-		"gauss_hermite": gauss.GaussHermite{Order: r.Order},
-	}[r.Type]
-}
-
-// applies reports whether the case holds for the Cholesky root.
-func (r referenceRule) applies(dim int) bool {
-	return r.Type == "taylor" || r.Root == "cholesky" || dim == 1
-}
-
-func (r referenceRule) tolerance() float64 {
-	if r.Alpha == 0.001 {
-		return 1e-6 // weights near 10⁶ cancel
-	}
-	return 1e-9
-}
-
-func (r referenceRule) String() string {
-	return fmt.Sprint(r.Type, r.Order, " α=", r.Alpha, " β=", r.Beta)
-}
-
-type referenceInput struct {
-	InputMean []float64   `json:"input_mean"`
-	InputCov  [][]float64 `json:"input_cov"`
-}
-
-func (c referenceInput) normal() gauss.Normal {
-	return gauss.Normal{Mean: c.InputMean, Cov: mat.NewSymDense(len(c.InputMean), reference.Flat(c.InputCov))}
-}
-
-func (c referenceInput) in(g *autodiff.Graph) gauss.Gaussian {
-	return gauss.Gaussian{Mean: g.Row(c.InputMean...), Cov: g.Const(autodiff.FromRows(c.InputCov))}
-}
-
-type referenceFunction struct {
-	Type       string
-	A, Centres [][]float64
-	B          []float64
-	Q          [][][]float64
-	Width      float64
-}
-
-func (f referenceFunction) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
-	g := x.Graph()
-	if f.Type == "bump" {
-		return gauss.SquaredExponential(x, g.Const(autodiff.FromRows(f.Centres)), g.Row(f.Width), g.Row(0)), nil
-	}
-	s := x.MatMul(g.Const(autodiff.FromRows(f.A)).T()).Add(g.Row(f.B...))
-	if f.Type == "quadratic" {
-		var forms []autodiff.Expr
-		for _, q := range f.Q {
-			forms = append(forms, x.MatMul(g.Const(autodiff.FromRows(q))).Mul(x).Sum(autodiff.Cols))
-		}
-		return s.Add(autodiff.Concat(autodiff.Cols, forms...)), nil
-	}
-	return map[string]autodiff.Expr{"affine": s, "sin": s.Sin(), "exp": s.Exp(), "cubic": cubic(s)}[f.Type], nil
-}
-
 func cubic(x autodiff.Expr) autodiff.Expr { return x.Square().Shift(-2).Mul(x) }
 
 // noError returns a value, or stops the test that it is handed.
@@ -97,41 +26,6 @@ func noError[T any](value T, err error) func(t *testing.T) T {
 		}
 		return value
 	}
-}
-
-func TestReferenceIntegrators(t *testing.T) {
-	type result struct {
-		Mean     []float64
-		Cov      [][]float64
-		CrossCov [][]float64 `json:"cross_cov"`
-	}
-	type integratorCase struct {
-		referenceInput
-		Function referenceFunction
-		Exact    result
-		Rules    []struct {
-			Rule referenceRule
-			Peer result
-		}
-	}
-	reference.Each(t, "gaussian/integrators.json", func(t *testing.T, c integratorCase) {
-		compare := func(name string, in gauss.Integrator, want result, tolerance float64) {
-			got := noError(autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
-				y := in.Integrate(c.Function, c.in(g))
-				return []autodiff.Expr{y.Mean, y.Cov, c.in(g).Cov.MatMul(y.Slope)}
-			}))(t)
-			reference.Near(t, name+": mean", got[0].Data, want.Mean, tolerance)
-			reference.Near(t, name+": covariance", got[1].Data, reference.Flat(want.Cov), tolerance)
-			reference.Near(t, name+": cross-covariance", got[2].Data, reference.Flat(want.CrossCov), tolerance)
-		}
-		dim := len(c.InputMean)
-		for _, r := range c.Rules {
-			if r.Rule.applies(dim) || c.Function.Type == "affine" {
-				compare(r.Rule.String(), r.Rule.integrator(), r.Peer, r.Rule.tolerance())
-			}
-		}
-		compare("exact", gauss.GaussHermite{Order: map[int]int{1: 60, 3: 30, 5: 15}[dim]}, c.Exact, 1e-9)
-	})
 }
 
 var everyIntegrator = map[string]gauss.Integrator{
@@ -248,6 +142,10 @@ func TestFaultsAreErrors(t *testing.T) {
 		{"regularization", fault(one.Through(sine, gauss.AssumedDensity{Regularization: -1}))},
 		{"negative variance", fault(one.Through(square, gauss.Unscented{Kappa: new(-0.5)}))},
 		{"negative variance", fault(one.Through(hill, gauss.Taylor{Order: 2}))},
+		{"negative variance", fault(one.Through(gauss.NoisyFunc(func(x autodiff.Expr) (_, _ autodiff.Expr) { return x, x.Graph().Row(-0.5) }), nil))},
+		{"none of them negative", fault(one.Through(gauss.Constant{Mean: []float64{0}, Variance: []float64{-1}}, nil))},
+		{"each of its 2 means", fault(one.Through(gauss.Constant{Mean: []float64{0, 0}, Variance: []float64{1}}, nil))},
+		{"at least one map", fault(one.Through(gauss.Sum{}, nil))},
 		{"at step 1", fault(one.Forecast(square, 3, nil, nil, gauss.Unscented{Kappa: new(-0.5)}))},
 		{"covariance is positive semidefinite", fault(one.Through(pair, gauss.Unscented{Kappa: new(-0.5)}))},
 		{"the input must be", fault(gauss.Scalar(0, -0.1).Through(sine, nil))},

@@ -25,11 +25,11 @@ func TestReferenceSines(t *testing.T) {
 		for _, scale := range c.Scales {
 			twice = append(twice, scale, scale)
 		}
-		c.Check(t, map[string]gauss.Map{
+		c.Check(t, reference.Pick(t, c.Kind, map[string]gauss.Map{
 			"sin_cos": scaled(gauss.SinCos(c.Indices...), twice),
 			"sin":     scaled(gauss.Chain{c.Indices, gauss.Sine{}}, c.Scales),
 			"squash":  gauss.Chain{c.Indices, toolbox.Squash(c.Scales)},
-		}[c.Kind], 1e-12)
+		}), 1e-12)
 	})
 }
 

@@ -1,7 +1,7 @@
 package gauss_test
 
 import (
-	"encoding/json"
+	"cmp"
 	"math"
 	"slices"
 	"testing"
@@ -12,52 +12,29 @@ import (
 	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/gpmodel/kernel"
 	"github.com/gopilco/pilco/internal/reference"
+	"github.com/gopilco/pilco/internal/reference/gaussian"
 	"github.com/gopilco/pilco/rollout/gauss"
 )
 
 type referenceGP struct {
-	X      [][]float64
-	Y      []float64
-	Kernel struct {
-		Type         string
-		Variance     float64
-		Lengthscales []float64
-	}
+	X             [][]float64
+	Y             []float64
+	Kernel        gaussian.Kernel
 	NoiseVariance float64 `json:"noise_variance"`
 }
 
 func (m referenceGP) posterior(t *testing.T) *gpmodel.Posterior {
-	se := kernel.NewSE(m.Kernel.Variance, m.Kernel.Lengthscales...)
-	k := map[string]kernel.Kernel{"se": se, "matern52": kernel.Matern52(se)}[m.Kernel.Type]
+	k, _ := m.Kernel.Build(t)
 	prior := gpmodel.GP{Outputs: []gpmodel.Output{gpmodel.NewOutput(k, m.NoiseVariance)}}
 	return noError(prior.Condition(gpmodel.Data{X: autodiff.FromRows(m.X).Dense(), Y: mat.NewVecDense(len(m.Y), m.Y)}))(t)
 }
 
-// checkAs decodes a case into a C, and checks it.
-func checkAs[C any](check func(t *testing.T, c C)) func(*testing.T, json.RawMessage) {
-	return func(t *testing.T, text json.RawMessage) {
-		var c C
-		if err := json.Unmarshal(text, &c); err != nil {
-			t.Fatal(err)
-		}
-		check(t, c)
-	}
-}
-
 func TestReferenceUncertainInputs(t *testing.T) {
-	reference.Each(t, "gaussian/uncertain_gp.json", func(t *testing.T, text json.RawMessage) {
-		checkAs(func(t *testing.T, c struct{ Kind string }) {
-			switch c.Kind {
-			case "gp_predict":
-				checkAs(checkPredictions)(t, text)
-			case "rollout":
-				checkAs(checkForecasts)(t, text)
-			case "diagnostics":
-				checkAs(checkDiagnostics)(t, text)
-			default:
-				checkAs(checkExpectations)(t, text)
-			}
-		})(t, text)
+	expectations := reference.As(checkExpectations)
+	reference.ByKind(t, "gaussian/uncertain_gp.json", map[string]reference.Check{
+		"gp_predict": reference.As(checkPredictions), "rollout": reference.As(checkForecasts), "diagnostics": reference.As(checkDiagnostics),
+		"mean_expectation": expectations, "gradient_expectation": expectations,
+		"cost_expectation": expectations, "log_likelihood_expectation": expectations,
 	})
 }
 
@@ -80,25 +57,13 @@ func withinShare(t *testing.T, what string, got, want, share float64) {
 }
 
 func checkPredictions(t *testing.T, c struct {
-	Name    string
 	Model   referenceGP
 	Weights []float64
 	Points  struct {
 		X              [][]float64
 		Mean, Variance []float64
 	}
-	Queries []struct {
-		referenceInput
-		Exact predicted
-		Rules []struct {
-			Rule    referenceRule
-			Centred predicted
-		}
-		MonteCarlo *struct {
-			Normals [][]float64
-			Peer    predicted
-		} `json:"monte_carlo"`
-	}
+	Queries []query
 }) {
 	p := c.Model.posterior(t)
 	reference.Near(t, "weights", p.Weights.Data, c.Weights, 1e-9)
@@ -107,23 +72,115 @@ func checkPredictions(t *testing.T, c struct {
 	reference.Near(t, "variances", variance.RawMatrix().Data, c.Points.Variance, 1e-9)
 
 	for _, q := range c.Queries {
-		predict := func(in gauss.Integrator) gauss.Prediction { return noError(q.normal().Through(p, in))(t) }
-		if c.Model.Kernel.Type == "se" {
-			q.Exact.compare(t, "closed form", predict(nil), 1e-9)
-		} else {
-			q.Exact.compare(t, "trapezoid rule", predict(trapezoid(4001)), 1e-9)
-			withinShare(t, "the default variance", predict(nil).Variance(0), q.Exact.Variance, 0.01)
+		q.checkExact(t, p)
+		q.checkRules(t, p)
+		if q.Psi != nil {
+			q.checkPsi(t, c.Model)
 		}
-		for _, r := range q.Rules {
-			if r.Rule.applies(len(q.InputMean)) {
-				r.Centred.compare(t, r.Rule.String(), predict(r.Rule.integrator()), r.Rule.tolerance())
+	}
+}
+
+// query is a Gaussian input to a process, with what is expected of it.
+type query struct {
+	referenceInput
+	Exact struct {
+		predicted
+		OfMean float64 `json:"variance_of_mean"`
+		Own    float64 `json:"mean_of_variance"`
+	}
+	Psi *struct {
+		Psi0 float64
+		Psi1 []float64
+		Psi2 [][]float64
+	} `json:"exact_psi"`
+	Rules []struct {
+		Rule          referenceRule
+		Centred, Peer predicted
+	}
+	MonteCarlo *struct {
+		Normals [][]float64
+		Peer    predicted
+		Printed *predicted
+	} `json:"monte_carlo"`
+}
+
+func (q query) checkExact(t *testing.T, p *gpmodel.Posterior) {
+	all := noError(q.normal().Through(p, exactly))(t)
+	q.Exact.compare(t, "exact", all, 1e-9)
+	// With nothing explained, the process's own variance is k(x, x) everywhere.
+	wide := gpmodel.NewPosterior(p.Prior, p.Basis.Value)
+	prior := noError(q.normal().Through(wide, exactly))(t).Variance(0)
+	copy(wide.Weights.Data, p.Weights.Data)
+	ofMean := noError(q.normal().Through(wide, exactly))(t).Variance(0) - prior
+	reference.Near(t, "parts of the variance", []float64{ofMean, all.Variance(0) - ofMean}, []float64{q.Exact.OfMean, q.Exact.Own}, 1e-9)
+}
+
+func (q query) checkRules(t *testing.T, p *gpmodel.Posterior) {
+	for _, r := range q.Rules {
+		if !r.Rule.applies(len(q.InputMean)) {
+			continue
+		}
+		got, err := q.normal().Through(p, r.Rule.integrator(t))
+		if hasNegativeVariance([][]float64{{r.Centred.Variance}}) {
+			if err == nil {
+				t.Errorf("%v: a negative variance passed in silence", r.Rule)
 			}
+			continue
 		}
-		if q.MonteCarlo != nil { // the tutorial's query
-			q.MonteCarlo.Peer.compare(t, "particles", predict(gauss.Particles(autodiff.FromRows(q.MonteCarlo.Normals))), 1e-9)
-			withinShare(t, "the variance by the default rule", predict(gauss.Auto{}).Variance(0), q.Exact.Variance, 0.01)
-			withinShare(t, "the unscented variance", predict(gauss.Unscented{}).Variance(0), q.Exact.Variance, 0.2)
+		r.Centred.compare(t, r.Rule.String(), noError(got, err)(t), r.Rule.tolerance())
+		if r.Rule.plain() {
+			r.Peer.compare(t, r.Rule.String()+" in the Ψ form", got, r.Rule.tolerance())
 		}
+	}
+	if q.MonteCarlo == nil {
+		return
+	}
+	predict := func(in gauss.Integrator) gauss.Prediction { return noError(q.normal().Through(p, in))(t) }
+	q.MonteCarlo.Peer.compare(t, "particles", predict(gauss.Particles(autodiff.FromRows(q.MonteCarlo.Normals))), 1e-9)
+	if q.MonteCarlo.Printed != nil { // the tutorial's query
+		withinShare(t, "the default variance", predict(nil).Variance(0), q.Exact.Variance, 0.01)
+		withinShare(t, "the variance by the default rule", predict(gauss.Auto{}).Variance(0), q.Exact.Variance, 0.01)
+		withinShare(t, "the unscented variance", predict(gauss.Unscented{}).Variance(0), q.Exact.Variance, 0.2)
+	}
+}
+
+// checkPsi compares E[k(x, x)], E[k] and E[kᵀk], for the row k = k(x, X).
+func (q query) checkPsi(t *testing.T, m referenceGP) {
+	k, _ := m.Kernel.Build(t)
+	var row gauss.Map = gauss.Func(func(x autodiff.Expr) autodiff.Expr { return k.Cov(x, x.Graph().Const(autodiff.FromRows(m.X))) })
+	if m.Kernel.Type == "se" {
+		row = bumps(m.X, m.Kernel.Variance, m.Kernel.Lengthscales)
+	}
+	got := noError(autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
+		own := q.in(g).Through(gauss.Func(func(x autodiff.Expr) autodiff.Expr { return kernel.Variance(k, x) }), nil)
+		y := q.in(g).Through(row, exactly)
+		return []autodiff.Expr{own.Mean, y.Mean, y.Cov.Add(y.Mean.T().MatMul(y.Mean))}
+	}))(t)
+	reference.Near(t, "Ψ0", got[0].Data, []float64{q.Psi.Psi0}, 1e-9)
+	reference.Near(t, "Ψ1", got[1].Data, q.Psi.Psi1, 1e-9)
+	reference.Near(t, "Ψ2", got[2].Data, reference.Flat(q.Psi.Psi2), 1e-9)
+}
+
+// exactly takes a closed form, or else a rule fine enough to have converged.
+var exactly = gauss.Exact{Fallback: converged{}}
+
+type converged struct{}
+
+func (converged) Integrate(f gauss.Map, x gauss.Gaussian) gauss.Moments {
+	if x.Dim() == 1 {
+		return trapezoid(10_001).Integrate(f, x)
+	}
+	return gauss.GaussHermite{Order: min(100, int(math.Pow(2e5, 1/float64(x.Dim()))))}.Integrate(f, x)
+}
+
+func TestDefaultRuleSuitsAMaternProcess(t *testing.T) {
+	m := referenceGP{Kernel: gaussian.Kernel{Type: "matern52", Variance: 0.8, Lengthscales: []float64{0.9}}, NoiseVariance: 0.01}
+	for _, x := range gpmodel.Grid(-3, 3, 20).Data {
+		m.X, m.Y = append(m.X, []float64{x}), append(m.Y, math.Sin(2*x))
+	}
+	for _, x := range []gauss.Normal{gauss.Scalar(0.6, 0.02), gauss.Scalar(-1, 0.4)} {
+		got, want := noError(x.Through(m.posterior(t), nil))(t), noError(x.Through(m.posterior(t), exactly))(t)
+		withinShare(t, "the variance", got.Variance(0), want.Variance(0), 0.01)
 	}
 }
 
@@ -137,54 +194,6 @@ func trapezoid(points int) gauss.Table {
 	return rule
 }
 
-type series struct{ Means, Variances []float64 }
-
-func checkForecasts(t *testing.T, c struct {
-	Model           referenceGP
-	Horizon         int
-	Mean            float64 `json:"initial_mean"`
-	Variance        float64 `json:"initial_variance"`
-	ProcessVariance float64 `json:"process_variance"`
-	Exact           struct {
-		series
-		Cost       float64 `json:"total_cost"`
-		ByMean     float64 `json:"d_cost_d_mean"`
-		ByVariance float64 `json:"d_cost_d_variance"`
-	}
-	Rules []struct {
-		Rule    referenceRule
-		Centred series
-	}
-}) {
-	p := c.Model.posterior(t)
-	compare := func(name string, in gauss.Integrator, want series, tolerance float64) {
-		var got series
-		for _, x := range noError(gauss.Scalar(c.Mean, c.Variance).Forecast(p, c.Horizon, nil, []float64{c.ProcessVariance}, in))(t) {
-			got = series{append(got.Means, x.Mean[0]), append(got.Variances, x.Variance(0))}
-		}
-		reference.Near(t, name+": means", got.Means, want.Means, tolerance)
-		reference.Near(t, name+": variances", got.Variances, want.Variances, tolerance)
-	}
-	compare("closed form", nil, c.Exact.series, 1e-9)
-	for _, r := range c.Rules {
-		tolerance := r.Rule.tolerance()
-		if r.Rule.Alpha == 0.001 {
-			tolerance = 1e-5 // the cancellation compounds over the steps
-		}
-		compare(r.Rule.String(), r.Rule.integrator(), r.Centred, tolerance)
-	}
-
-	start := autodiff.NewVariable("start", autodiff.Row(c.Mean, c.Variance))
-	objective := noError(autodiff.NewObjective([]*autodiff.Variable{start}, func(g *autodiff.Graph) autodiff.Expr {
-		x := gauss.Gaussian{Mean: g.Var(start).Col(0), Cov: g.Var(start).Col(1)}
-		path := x.Forecast(p, c.Horizon, nil, g.Row(c.ProcessVariance), nil)
-		return path.Mean.Square().Add(path.Cov).Sum()
-	}))(t)
-	got := make([]float64, 3)
-	got[0] = objective.Evaluate(objective.Point(), got[1:])
-	reference.Near(t, "cost and gradient", got, []float64{c.Exact.Cost, c.Exact.ByMean, c.Exact.ByVariance}, 1e-9)
-}
-
 func checkExpectations(t *testing.T, c struct {
 	referenceInput
 	Kind          string
@@ -194,8 +203,9 @@ func checkExpectations(t *testing.T, c struct {
 	NoiseVariance float64 `json:"noise_variance"`
 	WithVariance  float64 `json:"exact_with_gp_variance"`
 	Rules         []struct {
-		Rule referenceRule
-		Peer float64
+		Rule    referenceRule
+		Peer    float64
+		Printed *float64
 	}
 }) {
 	x, sine := c.normal(), gauss.Func(autodiff.Expr.Sin)
@@ -210,15 +220,21 @@ func checkExpectations(t *testing.T, c struct {
 			return noError(x.ExpectedLogLikelihood(sine, []float64{c.Y}, []float64{c.NoiseVariance}, in))(t)
 		},
 	}[c.Kind]
+	tutorial := false
 	for _, r := range c.Rules {
-		reference.Near(t, r.Rule.String(), []float64{expect(r.Rule.integrator())}, []float64{r.Peer}, r.Rule.tolerance())
+		if tutorial = tutorial || r.Printed != nil; r.Rule.applies(len(c.InputMean)) {
+			reference.Near(t, r.Rule.String(), []float64{expect(r.Rule.integrator(t))}, []float64{r.Peer}, r.Rule.tolerance())
+		}
 	}
-	reference.Near(t, "default", []float64{expect(nil)}, []float64{c.Exact}, 1e-9)
-	switch c.Kind {
-	case "gradient_expectation":
+	reference.Near(t, "exact", []float64{expect(exactly)}, []float64{c.Exact}, 1e-9)
+	if tutorial {
+		reference.Near(t, "default", []float64{expect(nil)}, []float64{c.Exact}, 1e-9)
+	}
+	switch {
+	case c.Kind == "gradient_expectation" && tutorial:
 		withinShare(t, "the unscented gradient", expect(gauss.Unscented{}), c.Exact, 0.02)
-	case "cost_expectation":
-		got := noError(x.ExpectedCost(c.Model.posterior(t), miss, nil))(t)
+	case c.Kind == "cost_expectation":
+		got := noError(x.ExpectedCost(c.Model.posterior(t), miss, exactly))(t)
 		reference.Near(t, "with the model's variance", []float64{got}, []float64{c.WithVariance}, 1e-9)
 	}
 }
@@ -229,21 +245,27 @@ type diagnosed struct {
 }
 
 func checkDiagnostics(t *testing.T, c struct {
-	Normals [][]float64
-	Queries []struct {
+	Normals        [][]float64
+	Regularization float64
+	Adaptive       bool
+	Queries        []struct {
 		referenceInput
 		Function    string
 		Exact, Peer diagnosed
 	}
 }) {
+	const none = 1e-15 // a regularization of zero means the default
 	replay := gauss.Particles(autodiff.FromRows(c.Normals))
 	replay.CovWeights = slices.Repeat([]float64{1 / float64(len(c.Normals)-1)}, len(c.Normals))
 	for _, q := range c.Queries {
-		f := map[string]gauss.Func{
+		f := reference.Pick(t, q.Function, map[string]gauss.Func{
 			"mild":   func(x autodiff.Expr) autodiff.Expr { return x.Scale(0.5).Tanh() },
 			"strong": func(x autodiff.Expr) autodiff.Expr { return x.Scale(3).Sin().Mul(x.Square().Neg().Exp()) },
-		}[q.Function]
-		for want, filter := range map[diagnosed]gauss.AssumedDensity{q.Peer: {Rule: replay}, q.Exact: {Rule: trapezoid(1001), Regularization: 1e-15}} {
+		})
+		for want, filter := range map[diagnosed]gauss.AssumedDensity{
+			q.Peer:  {Rule: replay, Regularization: cmp.Or(c.Regularization, none), Absolute: !c.Adaptive},
+			q.Exact: {Rule: trapezoid(1001), Regularization: none},
+		} {
 			d := noError(q.normal().Diagnose(f, filter))(t)
 			reference.Near(t, q.Function,
 				[]float64{d.Mean[0], d.Variance(0), d.CrossCov.At(0, 0), d.Skewness[0], d.Kurtosis[0], d.MinEigenvalue, d.Condition},

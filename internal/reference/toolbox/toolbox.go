@@ -47,6 +47,9 @@ type Model struct {
 	SignalVariance []float64 `json:"signal_variance"`
 	NoiseVariance  []float64 `json:"noise_variance"`
 	OutputJitter   float64   `json:"output_jitter"`
+
+	Inducing       [][]float64 `json:"inducing_inputs"`
+	InducingJitter float64     `json:"inducing_jitter"`
 }
 
 // Prior returns the zero-mean process.
@@ -71,6 +74,11 @@ func (m Model) Posterior(t *testing.T) *gpmodel.Posterior {
 		t.Fatal(err)
 	}
 	return posterior
+}
+
+// FITC returns the sparse process on the inducing inputs.
+func (m Model) FITC() gpmodel.FITC {
+	return gpmodel.FITC{Prior: m.Prior(), Basis: autodiff.NewVariable("basis", autodiff.FromRows(m.Inducing)), Jitter: m.InducingJitter}
 }
 
 // Jittered adds the toolbox's constant variance to each output of a network.
