@@ -53,8 +53,8 @@ func swings(seed uint64, count, delay int, dither float64) (episodes []*learn.Ep
 }
 
 func TestHeldOutForecastsBeatTheBaselinesAndCover(t *testing.T) {
-	episodes := swings(1, 8, 1, 2)
-	h, err := swingLearner(t, 1).HoldOut(t.Context(), episodes[:5], episodes[5:], 10, 60)
+	episodes := swings(1, 25, 1, 2)
+	h, err := swingLearner(t, 1).HoldOut(t.Context(), episodes[:15], episodes[15:], 10, 200)
 	if err != nil {
 		t.Fatal(err)
 	}
