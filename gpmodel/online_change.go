@@ -14,9 +14,9 @@ import (
 // change is a moment at which the function moved. With ρ = exp(−size), each output's deviation from
 // the prior mean became ρ times what it was, plus √(1 − ρ²) times a new draw from the prior.
 type change struct {
-	row    int       // the first observation after it
-	sizes  []float64 // for each output
-	gain   float64   // what it adds to the log likelihood of all the outputs
+	row   int       // the first observation after it
+	sizes []float64 // for each output
+	gain  float64   // what it adds to the log likelihood of all the outputs
 }
 
 // suspectedChanges returns the rows at which the function may have changed: the clearest of those found before,
