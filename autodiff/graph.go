@@ -118,13 +118,16 @@ func (g *Graph) shared(id identity, create func() Expr) Expr {
 func (g *Graph) node(s Shape) Expr {
 	require(min(s.Batch, s.Rows, s.Cols) > 0, "a value of shape %v is empty", s)
 	require(float64(s.Batch)*float64(s.Rows)*float64(s.Cols) <= maxEntries,
-		"a value of shape %v has more than the %d entries allowed", s, maxEntries)
+		"a value of shape %v %s", s, tooLarge)
 	g.count++
 	return &Node{shape: s, graph: g, id: g.count, scope: g.scope}
 }
 
-// maxEntries bounds one value at 8 GiB.
-const maxEntries = 1 << 30
+// maxEntries bounds one value, and all the buffers of one program together.
+const (
+	maxEntries = 1 << 29
+	tooLarge   = "needs more than the 4 GiB of memory allowed; use fewer steps, points or parameters"
+)
 
 // input returns a new leaf. With no variable it is a placeholder, which stands for the argument of a function.
 func (g *Graph) input(s Shape, v *Variable) Expr {

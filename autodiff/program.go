@@ -170,10 +170,11 @@ type memory struct {
 	owner map[Expr]Expr // the node whose buffer a node lies in; nil for an input
 	uses  map[Expr]int  // for each owner, how many readers are still to come
 	free  map[int][][]float64
+	total int // the entries of all buffers
 }
 
 func newMemory(order, outputs []Expr) *memory {
-	m := &memory{map[Expr][]float64{}, map[Expr]Expr{}, map[Expr]int{}, map[int][][]float64{}}
+	m := &memory{map[Expr][]float64{}, map[Expr]Expr{}, map[Expr]int{}, map[int][][]float64{}, 0}
 	for _, x := range order {
 		if _, ok := viewOf(x); ok {
 			m.owner[x] = m.owner[x.args[0]]
@@ -206,6 +207,8 @@ func (m *memory) place(x Expr) []float64 {
 	if free := m.free[size]; len(free) > 0 && !x.fixed {
 		m.data[x], m.free[size] = free[len(free)-1], free[:len(free)-1]
 	} else {
+		m.total += size
+		require(m.total <= maxEntries, "the formula %s", tooLarge)
 		m.data[x] = make([]float64, size)
 	}
 	return m.data[x]

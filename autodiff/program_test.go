@@ -130,7 +130,8 @@ func TestMisuseIsAnErrorWithShapes(t *testing.T) {
 			value, _ := ad.ValueAndGrad(x.MatMul(x).Sum(), x)
 			return value
 		},
-		"entries allowed": func(g *ad.Graph) expr { return g.Fill(shape(1<<20, 1<<20, 1<<30), 0) },
+		"the formula needs more than the 4 GiB": func(g *ad.Graph) expr { return g.Row(1).Exp().Broadcast(shape(1, 1, 1<<29)) },
+		"of memory allowed":                     func(g *ad.Graph) expr { return g.Fill(shape(1<<20, 1<<20, 1<<30), 0) },
 	} {
 		if _, err := ad.Compile(func(g *ad.Graph) []expr { return []expr{formula(g)} }); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error that says %q", err, want)
