@@ -126,8 +126,8 @@ func Total(terms ...Expr) (sum Expr) {
 
 func (r *rule) stretched(x, y Expr) Expr {
 	require(x != nil && y != nil, "%s got a nil argument", r.name)
-	both := Shape{max(x.shape.Batch, y.shape.Batch), max(x.Rows(), y.Rows()), max(x.Cols(), y.Cols())}
-	require(stretches(x.shape, both) && stretches(y.shape, both), "%s cannot combine a %v and a %v value", r.name, x.shape, y.shape)
+	both := Shape{max(x.Shape().Batch, y.Shape().Batch), max(x.Rows(), y.Rows()), max(x.Cols(), y.Cols())}
+	require(stretches(x.Shape(), both) && stretches(y.Shape(), both), "%s cannot combine a %v and a %v value", r.name, x.Shape(), y.Shape())
 	return r.of(x.Broadcast(both), y.Broadcast(both))
 }
 

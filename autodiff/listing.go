@@ -70,10 +70,10 @@ func (l Listing) Apply(x Expr) Expr {
 		return x
 	}
 	for i, in := range l {
-		switch r := rules[in.Op]; {
-		case in.Op == "input":
+		switch r := rules[in.Op]; in.Op {
+		case "input":
 			nodes[i] = x
-		case in.Op == "constant":
+		case "constant":
 			require(len(in.Data) == shapeOf(in.Shape[:]).Size(), "instruction %d has %d numbers for a %v constant", i, len(in.Data), shapeOf(in.Shape[:]))
 			nodes[i] = x.graph.Const(Value{shapeOf(in.Shape[:]), in.Data})
 		default:
