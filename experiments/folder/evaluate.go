@@ -39,5 +39,5 @@ func (f *Folder) Evaluate(ctx context.Context, episodes int, hooks Hooks) (_ Sco
 		plant.SetTrial(len(f.Trials))
 	}
 	score, err := l.Evaluate(ctx, controller, episodes)
-	return NewScore(score, f.Spec), err
+	return newScore(score, f.Spec), err
 }

@@ -36,8 +36,8 @@ type Score struct {
 	Solved      bool     `json:"solved"`
 }
 
-// NewScore returns the stored form of a score on a plant. A cost that is not finite becomes the largest number.
-func NewScore(s learn.Score, spec envs.Spec) Score {
+// newScore returns the stored form of a score on a plant. A cost that is not finite becomes the largest number.
+func newScore(s learn.Score, spec envs.Spec) Score {
 	score := Score{Cost: s.Cost, SuccessRate: s.SuccessRate, Episodes: s.Episodes, Solved: s.Solved}
 	if math.IsNaN(s.Cost - s.Cost) {
 		score.Cost = math.MaxFloat64
@@ -127,7 +127,7 @@ func (f *Folder) save(t learn.Trial, s rollout.State, elapsed float64) error {
 		return err
 	}
 	line := Trial{
-		t.Number, math.Round(t.Interaction*1e9) / 1e9, elapsed, t.Prediction.Cost, NewScore(t.Score, f.Spec),
+		t.Number, math.Round(t.Interaction*1e9) / 1e9, elapsed, t.Prediction.Cost, newScore(t.Score, f.Spec),
 		Timing{t.Timing.Acting.Seconds(), t.Timing.Fitting.Seconds(), t.Timing.Searching.Seconds(), t.Timing.Evaluating.Seconds()},
 		t.Search,
 	}
