@@ -124,7 +124,12 @@ func TestMisuseIsAnErrorWithShapes(t *testing.T) {
 		"a 1×2 and a 1×3":                func(g *ad.Graph) expr { return g.Row(1, 2).Add(g.Row(1, 2, 3)) },
 		"position 2 is outside":          func(g *ad.Graph) expr { return g.Row(1, 2).Col(2) },
 		"different graphs":               func(g *ad.Graph) expr { return g.Row(1).Add(ad.NewGraph().Row(1)) },
-		"is empty":                       func(g *ad.Graph) expr { return g.Row() },
+		"no axis 3":                      func(g *ad.Graph) expr { return g.Row(1, 2).Sum(3) },
+		"step returned a nil": func(g *ad.Graph) expr {
+			final, _ := ad.Scan(2, []expr{g.Row(1)}, nil, func(_, _ []expr) (next, emit []expr) { return []expr{nil}, nil })
+			return final[0]
+		},
+		"is empty": func(g *ad.Graph) expr { return g.Row() },
 		"use Pullback": func(g *ad.Graph) expr {
 			x := g.Var(ad.NewVariable("x", ad.Zeros(2, 2))).T()
 			value, _ := ad.ValueAndGrad(x.MatMul(x).Sum(), x)

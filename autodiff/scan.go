@@ -13,9 +13,11 @@ import (
 // form, joined along the batch.
 func Scan(steps int, start, inputs []Expr, step func(state, input []Expr) (next, emit []Expr)) (final, emitted []Expr) {
 	require(steps > 0 && len(start) > 0, "a scan needs a state and at least one step")
+	require(!slices.Contains(slices.Concat(start, inputs), nil), "a scan got a nil argument")
 	g := start[0].graph
 	l := loop{steps: steps, start: start, inputs: inputs, state: g.placeholders(start), input: g.dealt(inputs, steps)}
 	l.next, l.emit = step(slices.Clone(l.state), slices.Clone(l.input))
+	require(!slices.Contains(slices.Concat(l.next, l.emit), nil), "a scan's step returned a nil formula")
 	final, _, emitted = l.unpack(l.pack())
 	return final, emitted
 }

@@ -39,6 +39,7 @@ func shapeOf(dims []int) Shape { return Shape{dims[0], dims[1], dims[2]} }
 
 // with returns s with the given length along an axis.
 func (s Shape) with(axis Axis, length int) Shape {
+	require(axis >= Batch && axis <= Cols, "there is no axis %d; use Batch, Rows or Cols", axis)
 	dims := s.dims()
 	dims[axis] = length
 	return shapeOf(dims)
