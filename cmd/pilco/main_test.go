@@ -14,7 +14,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"pilco": main, "rig": rig, "lab": lab}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"pilco": main, "rig": rig, "lab": lab})
+}
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
