@@ -46,6 +46,8 @@ func (c fitCommand) Run(ctx context.Context, a *app) error {
 		printf(a.stdout, "the logs hold nothing new, so the policy is as it was\n")
 	}
 	printf(a.stdout, "predicted cost: %.4g, on the model alone\npolicy: %s\n", f.Last().PredictedCost, f.PolicyPath())
+	page := reporter{display: d}
+	page.finish(ctx, f, a.stdout)
 	return nil
 }
 
