@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/gopilco/pilco/experiments/folder"
 	"github.com/gopilco/pilco/experiments/learn"
 	"github.com/gopilco/pilco/experiments/report/page"
 	"github.com/gopilco/pilco/gpmodel"
@@ -76,11 +77,12 @@ func (r run) overconfident() []Finding {
 			"in trial %d, and %s in trial %d. The error at that distance is now %s.",
 		signal.Name, count(far.Steps, "step"), page.Percent(then[worst]), n-1, page.Percent(now[worst]), n, amount(far.Error[worst], signal.Unit))}
 	earlier := r.lesson(2).Review.Unseen
+	fair := func(k int) bool { return r.driven(k-1) || r.FromLogs(k) } // the first policy always goes somewhere new
 	switch {
-	case now[worst] < poor && then[worst] < poor && n-2 > r.Experiment.RandomTrials: // the first policy always goes somewhere new
+	case now[worst] < poor && then[worst] < poor && fair(n-1) && fair(n):
 		f.Setting, f.Advice = "model.kernel=matern52", "It assumes a less smooth plant. More random_trials give the model wider data. "+
 			"If the plant differs from trial to trial, use model.kind=recursive with model.forgetting=true."
-		if subset := r.Experiment.Model.Subset; subset > 0 && subset < min(gpmodel.DefaultSubset, n*r.Experiment.Horizon) {
+		if subset := r.Experiment.Model.Subset; subset > 0 && subset < min(gpmodel.DefaultSubset, learn.Steps(r.episodes())) {
 			f.Setting, f.Advice = fmt.Sprint("model.subset=", gpmodel.DefaultSubset), fmt.Sprintf("The noise and the lengthscales are now fitted to only %s.", count(subset, "step"))
 		}
 	case stat.Mean(now, nil) < dire && earlier != nil && slices.Min(slices.Concat(then, coverages(earlier))) > good:
@@ -176,7 +178,8 @@ func agree(a, b float64) bool { return math.Abs(a-b) <= 0.15*max(math.Abs(a), ma
 // stuck reports whether most episodes fail, and neither the predicted nor the real cost has fallen in two trials.
 func (r run) stuck() bool {
 	n := len(r.Trials)
-	if n < 3 || r.Experiment.Success == nil || r.Last().SuccessRate >= 0.5 || !r.evaluated(r.Trials[n-3]) && !r.driven(n-2) {
+	unscored := func(t folder.Trial) bool { return !r.evaluated(t) && !r.driven(t.Number) } // its cost is that of no policy
+	if n < 3 || r.Experiment.Success == nil || r.Last().SuccessRate >= 0.5 || slices.ContainsFunc(r.Trials[n-3:], unscored) {
 		return false
 	}
 	fell := func(from, to, share float64) bool { return to < from-share*math.Abs(from) }

@@ -9,6 +9,7 @@ import (
 	"log"
 	"math"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -141,6 +142,19 @@ func TestEachPlantedFaultIsNamedFirst(t *testing.T) {
 				t.Errorf("the page lacks %q", findings[0].Evidence)
 			}
 		})
+	}
+}
+
+func TestTheCostOfALogIsNotBlamedOnTheSearch(t *testing.T) {
+	t.Parallel()
+	stalled := learned(t, folder.Hooks{}, "search.evaluations=1")
+	other := learned(t, folder.Hooks{}, "search.evaluations=1", "trials=1", "seed=2")
+	f, err := folder.Fit(t.Context(), stalled.Dir, stalled.Experiment, folder.Hooks{}, filepath.Join(other.Dir, "trials", "001.csv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if findings, _ := written(t, f); len(findings) > 0 {
+		t.Errorf("the policy has not been run, and yet: %v", findings)
 	}
 }
 
