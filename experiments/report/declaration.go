@@ -50,13 +50,13 @@ func (r run) testDeclaration(ctx context.Context) (findings []Finding, tested bo
 		return findings, false, err
 	}
 
-	// A longer history can stand in for a delay or an angle too, so it must beat them by a margin.
+	// A longer history can stand in for a delay or an angle too, so it must beat them as it must the declared layout.
 	best := slices.Index(rivals, slices.MinFunc(rivals[:longer], func(a, b learn.Rival) int { return cmp.Compare(a.Error, b.Error) }))
 	evidence := func(k int, change string) string {
 		return fmt.Sprintf("With %s, the error in predicting steps that the model has not seen falls by %s.", change, page.Percent(1-rivals[k].Error))
 	}
 	switch {
-	case rivals[longer].Clear && rivals[longer].Error < min(historyGain, rivalGain*rivals[best].Error):
+	case rivals[longer].Clear && rivals[longer].Error < historyGain*rivals[best].Error:
 		findings = append(findings, Finding{HiddenState, "The plant has a state that is not measured",
 			evidence(longer, "one more past reading and action") + " No other delay does as well.",
 			fmt.Sprint("history=", e.History+1), "Past readings then stand in for it. If it can be measured, as a velocity often can, add that signal instead."})
