@@ -1,9 +1,11 @@
 package logs
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -67,7 +69,8 @@ func (p *parser) episodes(rows []row) (episodes []*learn.Episode, err error) {
 		}
 	}
 	if end(); episodes == nil {
-		return nil, fmt.Errorf("%s: there is no whole step under the header in line %d; a step takes %d complete rows in succession", p.name, p.header.line, stride+1)
+		fault := fmt.Sprintf("%s: there is no whole step under the header in line %d; a step takes %d complete rows in succession", p.name, p.header.line, stride+1)
+		return nil, errors.New(strings.Join(append([]string{fault}, p.told()...), "\n")) // the notes say what broke the rows up
 	}
 	p.checkValues(rows)
 	return episodes, nil

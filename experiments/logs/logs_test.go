@@ -117,6 +117,7 @@ func TestRefusals(t *testing.T) {
 	for _, c := range [][2]string{
 		{"", "a.csv: none of the first 200 lines is a header"},
 		{top, "a.csv: there is no whole step"},
+		{top + "0,1,,1\n.1,2,,2\n", `a.csv:2: column "theta_dot" has no value`},
 		{"title\n" + edited("theta_dot", "thetadot"), `a.csv:2: the header lacks the column "theta_dot"`},
 		{edited("theta,", "theta (deg),"), `a.csv:1: the header lacks the column "theta"`},
 		{edited("time", "u"), `a.csv:1: columns 1 and 4 could both be "u"`},
