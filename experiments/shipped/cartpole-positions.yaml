@@ -5,7 +5,7 @@ env:
   observe: [x, theta]
   action_delay: 1
 horizon: 80
-planning_horizon: 50
+planning_horizon: 40  # the pole is up after about 20 steps
 delay: 1
 history: 3  # one difference of noisy positions is a poor velocity
 cost:
@@ -13,9 +13,8 @@ cost:
     of: &tip [x + 0.5*sin(theta), -0.5*cos(theta)]
     target: &top [0, 0.5]
     width: 0.25
-  - {kind: quadratic, of: [force], weight: 0.003}  # leaves force to spare for corrections
 success: {of: *tip, target: *top, within: 0.06, seconds: 1, rate: 0.9}
-model: {basis: 100, subset: 240}
+model: {basis: 100, subset: 300}
 policy: {kind: rbf, basis: 20}
-search: {starts: 2, evaluations: 120}
+search: {starts: 2, evaluations: 150}
 trials: 15
