@@ -24,6 +24,8 @@ type Result struct {
 	// Absolute is |Analytic − Numeric|. Relative divides it by the largest entry of that variable's gradient,
 	// or by a thousandth of the largest entry of all if that is more.
 	Absolute, Relative float64
+	// Rounding is about how far rounding errors in the function's value may have moved Numeric.
+	Rounding float64
 }
 
 func (r Result) String() string {
@@ -91,13 +93,13 @@ func Compare(value func() float64, variables []*autodiff.Variable, gradients [][
 	for k, v := range variables {
 		scale := max(largest(gradients[k]), floor)
 		for i, analytic := range gradients[k] {
-			numeric := derivative(value, &v.Data[i], noise, scale*Tolerance/100)
+			numeric, rounding := derivative(value, &v.Data[i], noise, scale*Tolerance/100)
 			if math.IsNaN(analytic-numeric) || math.IsInf(analytic-numeric, 0) {
 				return worst, fmt.Errorf("%s[%d]: the gradient is %v and finite differences give %v", v.Name, i, analytic, numeric)
 			}
 			absolute := math.Abs(analytic - numeric)
 			if relative := absolute / max(scale, math.Abs(numeric)); relative > worst.Relative {
-				worst = Result{v.Name, i, analytic, numeric, absolute, relative}
+				worst = Result{v.Name, i, analytic, numeric, absolute, relative, rounding}
 			}
 		}
 	}
@@ -130,7 +132,7 @@ func roundingError(value func() float64, variables []*autodiff.Variable) float64
 
 // derivative extrapolates central differences to a step of zero (Ridders' method). No one step suits every
 // function, so it shrinks the step until its own error estimate is below enough, and returns the best estimate seen.
-func derivative(value func() float64, x *float64, noise, enough float64) float64 {
+func derivative(value func() float64, x *float64, noise, enough float64) (best, bestRounding float64) {
 	const shrink, steps, order = 2.5, 16, 4
 	center := *x
 	defer func() { *x = center }()
@@ -149,10 +151,10 @@ func derivative(value func() float64, x *float64, noise, enough float64) float64
 			factor *= shrink * shrink
 			row = append(row, row[j]+(row[j]-coarse)/(factor-1))
 			if estimate := max(math.Abs(row[j+1]-coarse), rounding); estimate < bestError {
-				best, bestError = row[j+1], estimate
+				best, bestError, bestRounding = row[j+1], estimate, rounding
 			}
 		}
 		previous, h = row, h/shrink
 	}
-	return best
+	return best, bestRounding
 }

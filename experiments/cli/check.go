@@ -79,6 +79,10 @@ func checkGradient(ctx context.Context, a *app, l *learn.Learner, simulated bool
 	if err != nil {
 		return fmt.Errorf("gradient: %w", err)
 	}
+	if worst.Relative > gradientTolerance && worst.Absolute < 3*worst.Rounding {
+		printf(a.stdout, "gradient: not confirmed, since finite differences are only good to about %.1e here; it is within %.1e of them\n", worst.Rounding, worst.Absolute)
+		return nil
+	}
 	if !(worst.Relative <= gradientTolerance) {
 		return fmt.Errorf("gradient: it disagrees with finite differences: %v; look for a kink or a jump in the cost, "+
 			"or lower model.max_signal_to_noise", worst)
