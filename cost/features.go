@@ -31,7 +31,7 @@ func features(terms [][]*formula.Formula) (all gauss.Map, columns []gauss.Select
 		other = append(other, terms[i]...)
 	}
 
-	var stages gauss.Stack
+	var stages gauss.Apart
 	if exact != nil {
 		stages = append(stages, sinusoids(exact))
 	}

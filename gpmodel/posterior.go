@@ -54,11 +54,7 @@ func (p *Posterior) in(x autodiff.Expr) gauss.Map {
 	if p.Prior.Mean == nil {
 		return deviation
 	}
-	sum := gauss.Sum{deviation, p.Prior.Mean}
-	if !gauss.IsAffine(p.Prior.Mean, x.Graph()) {
-		return gauss.NoisyFunc(sum.At) // no closed form gives the covariance of the two terms
-	}
-	return sum
+	return gauss.Sum{deviation, p.Prior.Mean}
 }
 
 func (p *Posterior) expansion(g *autodiff.Graph) (f gauss.Expansion, ok bool) {

@@ -106,12 +106,12 @@ func TestEveryCombinationHasTheRightGradient(t *testing.T) {
 // everyPolicy returns the squashed sum of one policy of each kind, and their variables.
 func everyPolicy() (p gauss.Map, variables []*autodiff.Variable) {
 	setup := policy.Setup{Samples: [][]float64{{0, 0}, {1, -1}}, Actions: 1, Random: rand.New(rand.NewPCG(3, 4))}
-	var sum gauss.Sum
+	var sum gauss.Apart
 	for _, kind := range []policy.Kind{policy.NewLinear, policy.NewRBF(2), policy.NewMLP(2)} {
 		part := kind(setup)
 		sum, variables = append(sum, part), append(variables, part.Variables()...)
 	}
-	return gauss.Chain{sum, policy.Squash{Lower: []float64{-1}, Upper: []float64{2}}}, variables
+	return gauss.Chain{sum, gauss.Linear(autodiff.FromRows([][]float64{{1}, {1}, {1}})), policy.Squash{Lower: []float64{-1}, Upper: []float64{2}}}, variables
 }
 
 // The loop x′ = x + (x, u)B + noise with u = xK has the moments μ′ = μA and Σ′ = AᵀΣA + Q, as in a Kalman filter.

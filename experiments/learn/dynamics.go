@@ -103,7 +103,7 @@ func (d *dynamics) observe(e *Episode, t int) error {
 // refit brings the posteriors and the transition up to date.
 func (d *dynamics) refit(ctx context.Context) error {
 	var models []Model
-	var stack gauss.Stack
+	var stack gauss.Apart
 	var signals []int
 	for _, part := range d.parts {
 		posterior, err := part.learner.Update(ctx)

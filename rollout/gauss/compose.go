@@ -1,6 +1,10 @@
 package gauss
 
-import "github.com/gopilco/pilco/autodiff"
+import (
+	"slices"
+
+	"github.com/gopilco/pilco/autodiff"
+)
 
 // Chain applies maps one after the other. Only the last may be noisy.
 type Chain []Map
@@ -62,8 +66,23 @@ func (s Stack) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
 	return beside(means...), beside(variances...)
 }
 
-// Moments implements Analytic. Two of the maps covary through their slopes, which is exact if one of them is affine.
+// Moments implements Analytic. There is no closed form unless all the maps but one are affine.
 func (s Stack) Moments(x Gaussian, parts Integrator) Moments {
+	if severalBend(s, x.Graph()) {
+		return parts.Integrate(NoisyFunc(s.At), x)
+	}
+	return Apart(s).Moments(x, parts)
+}
+
+// Apart is a [Stack] whose maps are integrated one by one, each by its own closed form, and covary only through their
+// slopes. That leaves out the covariance of their bends, which is small if all but one of them are.
+type Apart []Map
+
+// At implements Map.
+func (s Apart) At(x autodiff.Expr) (mean, variance autodiff.Expr) { return Stack(s).At(x) }
+
+// Moments implements Analytic.
+func (s Apart) Moments(x Gaussian, parts Integrator) Moments {
 	all := parts.Integrate(first(s), x)
 	for _, f := range s[1:] {
 		y := parts.Integrate(f, x)
@@ -84,8 +103,11 @@ func (s Sum) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
 	return mean, variance
 }
 
-// Moments implements Analytic. Two of the maps covary through their slopes, which is exact if one of them is affine.
+// Moments implements Analytic. There is no closed form unless all the maps but one are affine.
 func (s Sum) Moments(x Gaussian, parts Integrator) Moments {
+	if severalBend(s, x.Graph()) {
+		return parts.Integrate(NoisyFunc(s.At), x)
+	}
 	sum := parts.Integrate(first(s), x)
 	for _, f := range s[1:] {
 		y := parts.Integrate(f, x)
@@ -100,6 +122,41 @@ func first(maps []Map) Map {
 		autodiff.Failf("gauss: a sum or a stack needs at least one map")
 	}
 	return maps[0]
+}
+
+// severalBend reports whether more than one of the maps may be other than affine.
+func severalBend(maps []Map, g *autodiff.Graph) bool {
+	return len(slices.DeleteFunc(slices.Clone(maps), func(f Map) bool { return isAffine(f, g) })) > 1
+}
+
+// isAffine reports whether f is put together from [Affine], [Select] and [Constant] maps alone.
+func isAffine(f Map, g *autodiff.Graph) bool {
+	var parts []Map
+	switch f := f.(type) {
+	case Affine, Select, Constant:
+	case Lazy:
+		parts = []Map{f(g)}
+	case Named:
+		parts = []Map{f.Map}
+	case Append:
+		parts = []Map{f.Map}
+	case Chain:
+		parts = f
+	case Stack:
+		parts = f
+	case Apart:
+		parts = f
+	case Sum:
+		parts = f
+	default:
+		return false
+	}
+	for _, part := range parts {
+		if !isAffine(part, g) {
+			return false
+		}
+	}
+	return true
 }
 
 // between returns the covariance of the parts of a and b that are linear in x.

@@ -80,6 +80,8 @@ func Sample(f Map, d *Draws, rows int) Map {
 		return Chain(each(f))
 	case Stack:
 		return Stack(each(f))
+	case Apart:
+		return Apart(each(f))
 	case Sum:
 		return Sum(each(f))
 	case Append:

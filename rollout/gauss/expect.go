@@ -89,31 +89,3 @@ func (x Gaussian) Forecast(f Map, steps int, actions, noiseVariance autodiff.Exp
 	})
 	return Gaussian{path[0], path[1]}
 }
-
-// IsAffine reports whether f is put together from [Affine], [Select] and [Constant] maps alone.
-func IsAffine(f Map, g *autodiff.Graph) bool {
-	var parts []Map
-	switch f := f.(type) {
-	case Affine, Select, Constant:
-	case Lazy:
-		parts = []Map{f(g)}
-	case Named:
-		parts = []Map{f.Map}
-	case Append:
-		parts = []Map{f.Map}
-	case Chain:
-		parts = f
-	case Stack:
-		parts = f
-	case Sum:
-		parts = f
-	default:
-		return false
-	}
-	for _, part := range parts {
-		if !IsAffine(part, g) {
-			return false
-		}
-	}
-	return true
-}

@@ -1,6 +1,7 @@
 package gauss_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/gopilco/pilco/autodiff"
@@ -37,4 +38,11 @@ func TestSineOfAVeryWideInput(t *testing.T) {
 	c := toolbox.MomentsCase{InputMean: []float64{1}, InputCovariance: [][]float64{{1e6}}}
 	c.Expected.Mean, c.Expected.Covariance, c.Expected.Cross = []float64{0, 0}, [][]float64{{0.5, 0}, {0, 0.5}}, [][]float64{{0, 0}}
 	c.Check(t, gauss.SinCos(0), 1e-12)
+}
+
+// Through their slopes alone, the two sines would hardly covary.
+func TestASumOfTwoSinesHasTheirWholeCovariance(t *testing.T) {
+	c := toolbox.MomentsCase{InputMean: []float64{0}, InputCovariance: [][]float64{{2}}}
+	c.Expected.Mean, c.Expected.Covariance, c.Expected.Cross = []float64{0}, [][]float64{{2 * (1 - math.Exp(-4))}}, [][]float64{{4 * math.Exp(-1)}}
+	c.Check(t, gauss.Sum{gauss.Sine{}, gauss.Sine{}}, 1e-6)
 }
