@@ -118,10 +118,12 @@ func CompareStates(ctx context.Context, episodes []*Episode, states []rollout.St
 }
 
 // crossValidate returns the size of the error in each change of each sample, by a small model of the other half of them.
-// The halves alternate in short runs, since neighbouring steps are much alike.
+// The halves alternate in short runs, since neighbouring steps are much alike. Errors below a thousandth of a change's
+// spread count as equal, or on a plant without noise rounding would decide between models that are both right.
 func crossValidate(ctx context.Context, samples []Sample) (*mat.Dense, error) {
 	const run, budget = 5, 100
 	inputs, misses := tabulate(samples)
+	_, spreads, _ := gpmodel.Spreads(misses)
 	for half := range 2 {
 		model := gpmodel.Auto{Basis: budget, Subset: budget}.New(
 			make([]string, len(samples[0].Input)), make([]string, len(samples[0].Change)), gpmodel.Settings{Mean: gpmodel.LinearTrend{}})
@@ -143,7 +145,7 @@ func crossValidate(ctx context.Context, samples []Sample) (*mat.Dense, error) {
 		}
 		misses.Apply(func(i, j int, change float64) float64 {
 			if i/run%2 == half {
-				return math.Abs(change - means.At(i, j))
+				return max(math.Abs(change-means.At(i, j)), spreads[j]/1000)
 			}
 			return change
 		}, misses)

@@ -9,6 +9,7 @@ import (
 	"github.com/gopilco/pilco/cost"
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments/learn"
+	"github.com/gopilco/pilco/rollout"
 )
 
 // swing is a noisy pendulum that is only declared. Its episodes come from swings.
@@ -118,6 +119,23 @@ func TestSplitLast(t *testing.T) {
 		train, test := learn.SplitLast(swings(1, c.episodes, 0, 1))
 		if learn.Steps(train) != c.train || learn.Steps(test) != c.test || c.episodes == 1 && !test[0].Midway {
 			t.Errorf("%+v: got %d and %d steps", c, learn.Steps(train), learn.Steps(test))
+		}
+	}
+}
+
+func TestNoRivalBeatsTheRightLayoutOfAPlantWithoutNoise(t *testing.T) {
+	spec := swing{}.Spec()
+	spec.Signals[0].Angle = false
+	states := []rollout.State{{Spec: spec}, {Spec: spec, Delay: 1}, {Spec: spec, History: 1}}
+	for seed := range uint64(6) {
+		random, e := rand.New(rand.NewPCG(seed, 0)), &learn.Episode{Readings: [][]float64{{1, 0}}}
+		for range 80 {
+			x, u := e.Readings[len(e.Actions)], random.NormFloat64()
+			e.Readings, e.Actions = append(e.Readings, []float64{x[0] + 0.1*x[1], 0.97*x[1] + 0.1*(u-x[0])}), append(e.Actions, []float64{u})
+		}
+		rivals, err := learn.CompareStates(t.Context(), []*learn.Episode{e}, states, 0)
+		if err != nil || len(rivals) != 3 || rivals[1].Clear || rivals[2].Clear {
+			t.Errorf("seed %d: %+v, %v", seed, rivals, err)
 		}
 	}
 }

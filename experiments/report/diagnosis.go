@@ -116,7 +116,7 @@ func (r run) flatCost() []Finding {
 	}
 	costs := r.lesson(0).Prediction.Costs
 	f := Finding{FlatCost, "The cost is flat along the predicted path", fmt.Sprintf(
-		"Over all %s, the expected cost of a step stays within %s of %s, and it was flat a trial earlier too. So the search has almost no slope to follow.",
+		"Over %s, the expected cost of a step stays within %s of %s, and it was flat a trial earlier too. So the search has almost no slope to follow.",
 		count(len(costs), "step"), page.Number(slices.Max(costs)-slices.Min(costs)), page.Number(slices.Max(costs))),
 		"cost", "Add a term that changes between the start and the goal, such as a wide saturating one."}
 	if term >= 0 {
