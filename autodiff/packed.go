@@ -2,6 +2,7 @@ package autodiff
 
 import (
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/gopilco/pilco/internal/vec"
@@ -123,9 +124,16 @@ func bands(n int) (bounds []int) {
 	return append(bounds, n)
 }
 
-// eachBand returns a kernel that runs a task for each band of rows.
+// eachBand returns a kernel that runs a task for each band of rows. Each core gets one run of bands, so that it
+// meets the same rows in every pass and finds them in its own cache.
 func (c *call) eachBand(bounds []int, task func(band, from, to int)) func() {
-	return c.each(len(bounds)-1, worthSharing, func(_ *vec.Work, k int) { task(k, bounds[k], bounds[k+1]) })
+	count := len(bounds) - 1
+	runs := min(count, runtime.GOMAXPROCS(0))
+	return c.each(runs, worthSharing, func(_ *vec.Work, run int) {
+		for k := run * count / runs; k < (run+1)*count/runs; k++ {
+			task(k, bounds[k], bounds[k+1])
+		}
+	})
 }
 
 func bindMulPacked(c *call) func() {
