@@ -19,6 +19,7 @@ import (
 // What the trapezoid rule misses is small, so it has a model of its own, which needs few basis points.
 type dynamics struct {
 	*observer
+	repeats  bool
 	implied  *mat.Dense // from the state and the changes, to the implied part of each change
 	parts    []part
 	features [][]float64 // of every step so far
@@ -48,7 +49,7 @@ func newDynamics(s rollout.State, c Config) (*dynamics, error) {
 		return nil, err
 	}
 	n := len(s.Spec.Signals)
-	d := &dynamics{observer: o, implied: mat.NewDense(s.Dim()+n, n, nil)}
+	d := &dynamics{observer: o, repeats: c.Repeat > 1, implied: mat.NewDense(s.Dim()+n, n, nil)}
 	var direct, integrated []int
 	for i := range n {
 		switch rate := rateOf(s.Spec, i); {
@@ -83,7 +84,8 @@ func newDynamics(s rollout.State, c Config) (*dynamics, error) {
 // observe hands the model step t of an episode.
 func (d *dynamics) observe(e *Episode, t int) error {
 	s := d.sample(e, t)
-	if t < e.firstKnown(d.state) || e.Logged && !d.novelty.moved(s.Input) {
+	mayBeShort := d.repeats && e.Done && !e.Logged && t > 0 && t == len(e.Actions)-1 // the plant can end within a held action
+	if t < e.firstKnown(d.state) || mayBeShort || e.Logged && !d.novelty.moved(s.Input) {
 		return nil
 	}
 	d.features = append(d.features, s.Features)

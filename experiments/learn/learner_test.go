@@ -13,6 +13,7 @@ import (
 	"github.com/gopilco/pilco/cost"
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments/learn"
+	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/internal/reference"
 )
 
@@ -219,4 +220,13 @@ func Example() {
 		fmt.Println(trial.Number, trial.Score.Solved, err)
 	}
 	// Output: 1 true <nil>
+}
+
+func TestAStepThatThePlantCutShortIsNotLearned(t *testing.T) {
+	c := brief(pendulumTask(disguised{report: func(step int, s *envs.Step) { s.Terminated = step == 31 }}.wrap))
+	c.Trials, c.Repeat, c.Model = 1, 3, gpmodel.Exact{}
+	trial := mustRunTrials(t, c)[0]
+	if steps, learned := len(trial.Episode.Actions), trial.Models[0].Posterior.Basis.Rows; steps != 11 || learned != 10 {
+		t.Errorf("%d steps were measured and %d learned", steps, learned)
+	}
 }
