@@ -26,7 +26,7 @@ import (
 var (
 	python = flag.String("python", "python", "a Python that has JAX and SciPy")
 	only   = flag.String("cases", "", "a regular expression that chooses among the cases")
-	seeds  = flag.Int("seeds", 9, "how many seeds to learn the cart-pole with; 0 leaves it out")
+	seeds  = flag.Int("seeds", 7, "how many seeds to learn the cart-pole with; 0 leaves it out")
 )
 
 // cases pairs each Go benchmark with its baseline's command line.
@@ -74,7 +74,7 @@ func compareCases(scratch string) {
 			}
 		}
 		ours, theirs := median(times), baseline(c[1]).Median
-		fmt.Printf("| `%s` | %.3g ms | %.3g ms | %.1f× |\n", c[0], 1e3*ours, 1e3*theirs, theirs/ours)
+		fmt.Printf("| `%s` | %s | %s | %.2f× |\n", c[0], duration(ours), duration(theirs), theirs/ours)
 	}
 }
 
@@ -133,6 +133,16 @@ func run(program string, args ...string) []byte {
 		log.Fatalf("%s: %v\n%s%s", command, err, output, &problems)
 	}
 	return output
+}
+
+func duration(seconds float64) string {
+	switch {
+	case seconds < 0.9995e-3:
+		return fmt.Sprintf("%.3g µs", 1e6*seconds)
+	case seconds < 0.9995:
+		return fmt.Sprintf("%.3g ms", 1e3*seconds)
+	}
+	return fmt.Sprintf("%.3g s", seconds)
 }
 
 func median(xs []float64) float64 {
