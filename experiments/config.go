@@ -15,7 +15,7 @@ func (e *Experiment) config(env envs.Env) (c learn.Config, err error) {
 	e.Stop, e.Discount = cmp.Or(e.Stop, "solved"), cmp.Or(e.Discount, 1)
 	c = learn.Config{
 		Env:     func(context.Context) (envs.Env, error) { return env, nil },
-		Horizon: e.Horizon, PlanningHorizon: e.PlanningHorizon, Discount: e.Discount, Exploration: e.Exploration,
+		Horizon: e.Horizon, PlanningHorizon: e.PlanningHorizon, Discount: e.Discount, Exploration: e.Exploration, ProcessNoise: e.ProcessNoise,
 		Delay: e.Delay, History: e.History, Repeat: e.Repeat, Search: e.Search,
 		Trials: e.Trials, RandomTrials: e.RandomTrials, KeepGoing: e.Stop == "never", Episodes: e.Episodes, Seed: e.Seed,
 	}

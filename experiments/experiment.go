@@ -32,6 +32,9 @@ type Experiment struct {
 	// Exploration is the weight of each step's standard deviation of cost. A negative one favours uncertain
 	// outcomes, and a positive one is cautious.
 	Exploration float64 `yaml:"exploration"`
+	// ProcessNoise is the share of the model's noise variance that predictions take to disturb the plant at each step.
+	// The rest is put down to the sensors. Raise it for a plant that is pushed about, or whose state is only partly measured.
+	ProcessNoise float64 `yaml:"process_noise,omitempty" min:"0" max:"1"`
 	// Success says when the task is solved. Without it, every trial is run.
 	Success *Success `yaml:"success,omitempty"`
 	// Delay is the number of steps before an action takes effect, for which the learner plans.

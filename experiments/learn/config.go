@@ -26,6 +26,9 @@ type Config struct {
 	PlanningHorizon int
 	// Discount and Exploration are as in [rollout.Loop].
 	Discount, Exploration float64
+	// ProcessNoise is the share, from 0 to 1, of the model's noise variance that predictions take to disturb the plant at
+	// each step. The rest is put down to the sensors.
+	ProcessNoise float64
 	// Success says when the task is solved. With none, every trial is run.
 	Success *Success
 
@@ -148,6 +151,7 @@ func (c *Config) complete() error {
 		within("PlanningHorizon", c.PlanningHorizon, 0, c.Horizon),
 		within("Discount", c.Discount, 0, 1),
 		within("Exploration", c.Exploration, -math.MaxFloat64, math.MaxFloat64),
+		within("ProcessNoise", c.ProcessNoise, 0, 1),
 		within("Delay", c.Delay, 0, min(MaxMemory, c.Horizon-1)),
 		within("History", c.History, 0, MaxMemory),
 		within("Repeat", c.Repeat, 1, MaxHorizon),

@@ -130,3 +130,17 @@ func (d *dynamics) refit(ctx context.Context) error {
 	d.models, d.transition = models, d.state.Linear(stack, changes.T())
 	return nil
 }
+
+// withNoise returns the transition, disturbed at each step by a share of the noise variance that the models found.
+func (d *dynamics) withNoise(share float64) rollout.Transition {
+	if share == 0 {
+		return d.transition
+	}
+	var noise gauss.Constant
+	for _, model := range d.models {
+		for _, output := range model.Posterior.Prior.Outputs {
+			noise.Mean, noise.Variance = append(noise.Mean, 0), append(noise.Variance, share*output.NoiseVariance())
+		}
+	}
+	return rollout.Transition{Predict: gauss.Sum{d.transition.Predict, noise}, Update: d.transition.Update}
+}

@@ -38,18 +38,7 @@ func (l *Learner) Forecasts(ctx context.Context, e *Episode, steps, most int) ([
 	if l.dynamics.models == nil {
 		return nil, errors.New("there is no model yet")
 	}
-	return forecasts(ctx, l.state, l.dynamics.withNoise(), e, steps, most)
-}
-
-// withNoise returns the transition with the noise that the model found in the data, which planning leaves out.
-func (d *dynamics) withNoise() rollout.Transition {
-	var noise gauss.Constant
-	for _, model := range d.models {
-		for _, output := range model.Posterior.Prior.Outputs {
-			noise.Mean, noise.Variance = append(noise.Mean, 0), append(noise.Variance, output.NoiseVariance())
-		}
-	}
-	return rollout.Transition{Predict: gauss.Sum{d.transition.Predict, noise}, Update: d.transition.Update}
+	return forecasts(ctx, l.state, l.dynamics.withNoise(1), e, steps, most)
 }
 
 func forecasts(ctx context.Context, s rollout.State, t rollout.Transition, e *Episode, steps, most int) (all []Forecast, err error) {
@@ -186,7 +175,7 @@ func (l *Learner) HoldOut(ctx context.Context, train, test []*Episode, steps, mo
 		return h, err
 	}
 	transitions := []rollout.Transition{
-		d.withNoise(),
+		d.withNoise(1),
 		l.state.Differences(plane(samples)),
 		l.state.Differences(gauss.Constant{Mean: make([]float64, len(l.state.Spec.Signals))}),
 	}

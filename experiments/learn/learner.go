@@ -209,7 +209,7 @@ func (l *Learner) next(ctx context.Context, measure func(context.Context) (*Epis
 // loop returns the closed loop on the model as it is now, without a policy.
 func (l *Learner) loop() rollout.Loop {
 	return rollout.Loop{
-		State: l.state, Start: l.start(), Transition: l.dynamics.transition, Cost: l.cost,
+		State: l.state, Start: l.start(), Transition: l.dynamics.withNoise(l.config.ProcessNoise), Cost: l.cost,
 		Horizon: l.config.Horizon, Discount: l.config.Discount, Exploration: l.config.Exploration,
 	}
 }

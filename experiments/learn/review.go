@@ -82,7 +82,7 @@ func (l *Learner) fresh(ctx context.Context, p *policy.Stored) (*Episode, error)
 
 func unseen(ctx context.Context, d *dynamics, e *Episode) (accuracies []Accuracy, err error) {
 	const starts = 12
-	all, err := forecasts(ctx, d.state, d.withNoise(), e, ReviewSteps, starts)
+	all, err := forecasts(ctx, d.state, d.withNoise(1), e, ReviewSteps, starts)
 	for steps := 1; steps <= ReviewSteps; steps++ {
 		if a := AccuracyAt(steps, all); a.Count > 0 {
 			accuracies = append(accuracies, a)

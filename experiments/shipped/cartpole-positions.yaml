@@ -5,9 +5,10 @@ env:
   observe: [x, theta]
   action_delay: 1
 horizon: 80
-planning_horizon: 40  # the pole is up after about 20 steps
+planning_horizon: 60  # the pole is up after about 20 steps
 delay: 1
 history: 3  # one difference of noisy positions is a poor velocity
+process_noise: 0.15  # what the history misses of the velocities acts as a disturbance
 cost:
   - kind: saturating
     of: &tip [x + 0.5*sin(theta), -0.5*cos(theta)]
