@@ -236,6 +236,7 @@ func TestProcessNoiseWidensThePrediction(t *testing.T) {
 	c.Trials, c.Search = 1, learn.Search{Evaluations: 1, Starts: 1} // the policy stays as it was drawn
 	plain := mustRunTrials(t, c)[0]
 	c.ProcessNoise = 0.25
-	added := math.Pow(mustRunTrials(t, c)[0].Prediction.Stds[0][0], 2) - math.Pow(plain.Prediction.Stds[0][0], 2)
+	narrow, wide := plain.Prediction.Stds[0][0], mustRunTrials(t, c)[0].Prediction.Stds[0][0]
+	added := wide*wide - narrow*narrow
 	reference.Near(t, "added variance", []float64{added}, []float64{0.25 * plain.Models[0].Posterior.Prior.Outputs[0].NoiseVariance()}, 1e-12)
 }
