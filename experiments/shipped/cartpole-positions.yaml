@@ -14,8 +14,9 @@ cost:
     of: &tip [x + 0.5*sin(theta), -0.5*cos(theta)]
     target: &top [0, 0.5]
     width: 0.25
+  - {kind: saturating, of: *tip, target: *top, width: 0.08, weight: 0.5}  # keeps the tip still once it is up
 success: {of: *tip, target: *top, within: 0.06, seconds: 1, rate: 0.9}
 model: {basis: 100, subset: 300}
 policy: {kind: rbf, basis: 20}
-search: {starts: 2, evaluations: 150}
+search: {starts: 4, evaluations: 150}
 trials: 15
