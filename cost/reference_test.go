@@ -68,7 +68,7 @@ func (c toolboxCase) costs(t *testing.T) (costs []gauss.Map) {
 	return costs
 }
 
-func TestToolboxCosts(t *testing.T) {
+func TestReferenceCosts(t *testing.T) {
 	reference.Each(t, "toolbox/cost.json", func(t *testing.T, c toolboxCase) {
 		x, costs := newBelief(c.Mean, c.Cov...), c.costs(t)
 		got := evaluate(t, func(g graph) (results []expr) {
@@ -96,7 +96,7 @@ func TestToolboxCosts(t *testing.T) {
 	})
 }
 
-func TestToolboxTaskCosts(t *testing.T) {
+func TestReferenceTaskCosts(t *testing.T) {
 	tip := of("0.5*sin(a) + 0.5*sin(b)", "1 - 0.5*cos(a) - 0.5*cos(b)")
 	tasks := map[string]struct {
 		signals string
