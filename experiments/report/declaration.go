@@ -55,12 +55,16 @@ func (r run) testDeclaration(ctx context.Context) (findings []Finding, tested bo
 	evidence := func(k int, change string) string {
 		return fmt.Sprintf("With %s, the error in predicting steps that the model has not seen falls by %s.", change, page.Percent(1-rivals[k].Error))
 	}
+	gain := rivalGain
+	if best < e.Delay && best+e.History >= e.Delay {
+		gain = historyGain // it keeps the declared action and adds a newer one, which under feedback tells of the readings
+	}
 	switch {
 	case rivals[longer].Clear && rivals[longer].Error < historyGain*rivals[best].Error:
 		findings = append(findings, Finding{HiddenState, "The plant has a state that is not measured",
 			evidence(longer, "one more past reading and action") + " No other delay does as well.",
 			fmt.Sprint("history=", e.History+1), "Past readings then stand in for it. If it can be measured, as a velocity often can, add that signal instead."})
-	case !rivals[best].Clear || rivals[best].Error > rivalGain:
+	case !rivals[best].Clear || rivals[best].Error > gain:
 		findings = append(findings, r.idleActions()...)
 	case best < e.Delay+4:
 		findings = append(findings, Finding{Delay, fmt.Sprintf("Actions are delayed by %s, and the learner plans for %d", count(best, "step"), e.Delay),
