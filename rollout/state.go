@@ -55,6 +55,14 @@ func (s State) action(ago int) gauss.Select {
 	return gauss.Span(s.measured()+(ago-1)*s.actions(), s.measured()+ago*s.actions())
 }
 
+// keptActions returns where the extended state holds the actions that the next state remembers, the latest first.
+func (s State) keptActions() (kept gauss.Select) {
+	for ago := range s.Delay + s.History {
+		kept = append(kept, s.action(ago)...)
+	}
+	return kept
+}
+
 // featuresOf returns where the extended state holds the features of its first coordinates.
 func (s State) featuresOf(coordinates int) gauss.Select {
 	plain := slices.DeleteFunc(gauss.Span(0, coordinates), func(i int) bool { return slices.Contains(s.angles(), i) })
@@ -158,9 +166,6 @@ func (s State) Remember(state, action autodiff.Expr) autodiff.Expr {
 	if s.Dim() == s.signals() {
 		return nil
 	}
-	kept := gauss.Span(0, s.measured())
-	for ago := range s.Delay + s.History {
-		kept = append(kept, s.action(ago)...)
-	}
+	kept := append(gauss.Span(0, s.measured()), s.keptActions()...)
 	return autodiff.Concat(autodiff.Cols, state.Graph().Row(1), s.Extend(state, action).Take(autodiff.Cols, kept...))
 }

@@ -37,10 +37,7 @@ func (s State) Linear(model gauss.Map, changes mat.Matrix) Transition {
 		if s.History > 0 {
 			next = append(next, change)
 		}
-		older := gauss.Span(s.signals(), s.measured()-s.signals())
-		for ago := range s.Delay + s.History {
-			older = append(older, s.action(ago)...)
-		}
+		older := append(gauss.Span(s.signals(), s.measured()-s.signals()), s.keptActions()...)
 		if len(older) > 0 {
 			next = append(next, eye.Take(autodiff.Cols, older...))
 		}
