@@ -183,7 +183,7 @@ func TestAHealthyRunRaisesNothing(t *testing.T) {
 
 func TestTenHealthyRunsRaiseNothing(t *testing.T) {
 	if *healthy == 0 {
-		t.Skip("this takes minutes; ask for it with -healthy=1")
+		t.Skip("this takes about a minute; ask for it with -healthy=1")
 	}
 	for _, name := range []string{"pendulum", "cartpole"} {
 		for seed := *healthy; seed < *healthy+5; seed++ {
