@@ -1,4 +1,4 @@
-// Command pilco learns a controller from a few trials. Run it with --help for its commands.
+// Command pilco learns a controller from a few trials. Run "pilco help" for its commands.
 package main
 
 import (

@@ -22,6 +22,8 @@ import (
 
 // commands lists the commands. Each has a file of its own, and the method Run(context.Context, *app) error.
 type commands struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
 	Run       runCommand       `cmd:"" help:"Learn a task. The same command on the same folder resumes."`
 	List      listCommand      `cmd:"" help:"List the shipped experiments."`
 	Show      showCommand      `cmd:"" help:"Print an experiment with every default filled in."`
@@ -31,6 +33,7 @@ type commands struct {
 	Fit       fitCommand       `cmd:"" help:"Learn from CSV logs, with no simulator."`
 	Export    exportCommand    `cmd:"" help:"Write a stored policy as a C header or an ONNX model."`
 	Sweep     sweepCommand     `cmd:"" help:"Make many runs, over seeds and a grid of settings. The same command resumes."`
+	Help      helpCommand      `cmd:"" help:"Describe a command and its options."`
 	SweepRun  sweepRunCommand  `cmd:"" hidden:""`
 	SweepTask sweepTaskCommand `cmd:"" hidden:""`
 }
@@ -58,19 +61,19 @@ func Main(r experiments.Registry) {
 
 // Run runs one command, and returns its exit code: 0 if it did its work, 1 if it failed, 2 if the input was wrong.
 func Run(ctx context.Context, r experiments.Registry, args []string, stdout, stderr io.Writer) int {
-	helped := false
+	answered := false // by --help or --version
 	parser := kong.Must(&commands{},
-		kong.Description("Learn a controller from a few trials, with PILCO."),
-		kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }),
+		kong.Description("Learn a controller from a few trials, with PILCO."), kong.Vars{"version": version()},
+		kong.Writers(stdout, stderr), kong.Exit(func(int) { answered = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(ctx, (*context.Context)(nil)))
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
 	command, err := parser.Parse(args)
-	if helped {
+	if answered {
 		return succeeded
 	} else if err != nil {
-		printf(stderr, "%v; see %s --help\n", err, parser.Model.Name)
+		printf(stderr, "%v; see %s help\n", err, parser.Model.Name)
 		return badInput
 	}
 	if err = command.Run(&app{r, stdout, stderr}); err == nil {
