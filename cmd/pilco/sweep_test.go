@@ -163,6 +163,17 @@ func TestSweepKeepsTextAsText(t *testing.T) {
 	}
 }
 
+func TestRunsThatTakeTurnsGetEveryCore(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	command := sweeper(t, dir, "--seeds", "3-4", "--jobs", "1", "--set", "trials=1")
+	command.Env = append(os.Environ(), "GOMAXPROCS=2", "SLURM_CPUS_ON_NODE=")
+	expect(t, command, 0)
+	if log := content(t, dir, "seed-3.log"); !strings.Contains(log, "threads: 2\n") {
+		t.Errorf("a core was left idle:\n%s", log)
+	}
+}
+
 func TestKilledSweepStopsItsRunsAndResumes(t *testing.T) {
 	t.Parallel()
 	plain, dir, hanging := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "hanging")

@@ -81,10 +81,11 @@ func (s *Sweep) work(ctx context.Context, runs []Run, settings Settings) error {
 	close(queue)
 	var workers sync.WaitGroup
 	var reporting sync.Mutex
-	for range min(cmp.Or(max(settings.Jobs, 0), cores()), len(runs)) {
+	together := min(cmp.Or(max(settings.Jobs, 0), cores()), len(runs))
+	for range together {
 		workers.Go(func() {
 			for r := range queue {
-				result, err := s.supervise(ctx, r, max(1, cores()/len(runs)))
+				result, err := s.supervise(ctx, r, max(1, cores()/together))
 				if err != nil {
 					abandon(err)
 					return

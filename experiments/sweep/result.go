@@ -66,15 +66,6 @@ func (s *Sweep) Result(r Run) Result {
 	return result
 }
 
-// Summary reads how every run stands.
-func (s *Sweep) Summary() Summary {
-	results := make([][]Result, len(s.Points))
-	for _, r := range s.runs(s.Seeds) {
-		results[r.Point] = append(results[r.Point], s.Result(r))
-	}
-	return Summary{s, results}
-}
-
 // unfinished returns those of the runs that have not come to their end, the failed ones included.
 func (s *Sweep) unfinished(runs []Run) []Run {
 	return slices.DeleteFunc(slices.Clone(runs), func(r Run) bool {
