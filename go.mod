@@ -10,7 +10,6 @@ require (
 	github.com/chromedp/chromedp v0.25.0
 	github.com/expr-lang/expr v1.18.2
 	github.com/gofrs/flock v0.13.2
-	github.com/google/renameio/v2 v2.0.2
 	github.com/invopop/jsonschema v0.14.0
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/vbauerster/mpb/v8 v8.17.1

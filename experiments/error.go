@@ -27,6 +27,11 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
+// Refusef returns an [*Error] at a place, such as a file or an option.
+func Refusef(place, format string, args ...any) error {
+	return &Error{Place: place, Err: fmt.Errorf(format, args...)}
+}
+
 // faultf returns a fault in a setting, whose place is yet to be found.
 func faultf(key, format string, args ...any) error {
 	return &Error{Key: key, Err: fmt.Errorf(format, args...)}

@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments"
+	"github.com/gopilco/pilco/internal/files"
 )
 
 // claim takes a folder for one run of an experiment, until the lock is released. It returns the run that
@@ -33,7 +33,7 @@ func claim(dir string, e *experiments.Experiment, lock *flock.Flock) (*Folder, e
 		return nil, err
 	}
 	if err := e.Continues(f.Experiment); err != nil {
-		return nil, refusef(dir, "this folder holds a different experiment: %v; choose another folder with --out", err)
+		return nil, experiments.Refusef(dir, "this folder holds a different experiment: %v; choose another folder with --out", err)
 	}
 	return f, nil
 }
@@ -60,7 +60,7 @@ func holdsRun(dir string) (bool, error) {
 	for _, entry := range entries {
 		// A run that died while making the folder left the lock, and perhaps the experiment.
 		if name := entry.Name(); !strings.HasPrefix(name, ".") && name != lockFile && (name != experimentFile || !has(lockFile)) {
-			return false, refusef(dir, "this folder holds %q, and is not a run folder; choose a new or empty one with --out", name)
+			return false, experiments.Refusef(dir, "this folder holds %q, and is not a run folder; choose a new or empty one with --out", name)
 		}
 	}
 	return false, nil
@@ -76,7 +76,7 @@ func (f *Folder) begin(e *experiments.Experiment, spec envs.Spec) error {
 	if err != nil {
 		return err
 	}
-	if err := replace(f.path(experimentFile), text); err != nil {
+	if err := files.Replace(f.path(experimentFile), text, 0o666); err != nil {
 		return err
 	}
 	if err := writeJSON(f.path(runFile), f); err != nil {
@@ -87,12 +87,7 @@ func (f *Folder) begin(e *experiments.Experiment, spec envs.Spec) error {
 
 func (f *Folder) checkPlant(spec envs.Spec) error {
 	if !reflect.DeepEqual(f.Spec, spec) {
-		return refusef(f.Dir, "the plant no longer declares what %s records; undo the change, or learn it afresh in another folder", runFile)
+		return experiments.Refusef(f.Dir, "the plant no longer declares what %s records; undo the change, or learn it afresh in another folder", runFile)
 	}
 	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !errors.Is(err, fs.ErrNotExist)
 }

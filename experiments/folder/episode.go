@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gopilco/pilco/experiments"
 	"github.com/gopilco/pilco/experiments/learn"
 )
 
@@ -151,13 +152,13 @@ func (f *Folder) readEpisode(path string) (*learn.Episode, error) {
 	if bytes.HasPrefix(header, text) {
 		return e, nil
 	} else if !ok {
-		return nil, refusef(path+":1", "the header should be %q; restore the file as the run wrote it", header)
+		return nil, experiments.Refusef(path+":1", "the header should be %q; restore the file as the run wrote it", header)
 	}
 	line := bytes.Count(header, []byte("\n"))
 	for row := range strings.Lines(string(body)) {
 		line++
 		if err := f.readRow(e, row); err != nil {
-			return nil, refusef(fmt.Sprint(path, ":", line), "%v; restore the file as the run wrote it", err)
+			return nil, experiments.Refusef(fmt.Sprint(path, ":", line), "%v; restore the file as the run wrote it", err)
 		}
 	}
 	steps := max(0, len(e.Readings)-1)

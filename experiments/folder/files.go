@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/gopilco/pilco/experiments"
+	"github.com/gopilco/pilco/internal/files"
 )
-
-// replace writes a whole file. Except on Windows, a crash leaves either the old content or the new.
-func replace(path string, text []byte) error { return maybe.WriteFile(path, text, 0o666) }
 
 // writeJSON stores a struct, with the format as its first field.
 func writeJSON(path string, v any) error {
@@ -18,7 +16,7 @@ func writeJSON(path string, v any) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	return replace(path, fmt.Appendf(nil, "{\"format\":%d,%s\n", Format, text[1:]))
+	return files.Replace(path, fmt.Appendf(nil, "{\"format\":%d,%s\n", Format, text[1:]), 0o666)
 }
 
 func readJSON(path string, v any) error {
@@ -28,12 +26,12 @@ func readJSON(path string, v any) error {
 	}
 	var stored struct{ Format int }
 	if err = json.Unmarshal(text, &stored); err == nil && stored.Format != Format {
-		return refusef(path, "it has format %d, and this version of pilco reads format %d", stored.Format, Format)
+		return experiments.Refusef(path, "it has format %d, and this version of pilco reads format %d", stored.Format, Format)
 	} else if err == nil {
 		err = json.Unmarshal(text, v)
 	}
 	if err != nil {
-		return refusef(path, "it is damaged (%v); restore it from a copy", err)
+		return experiments.Refusef(path, "it is damaged (%v); restore it from a copy", err)
 	}
 	return nil
 }

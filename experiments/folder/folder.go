@@ -53,7 +53,7 @@ type Folder struct {
 func Open(dir string, r experiments.Registry) (*Folder, error) {
 	f := &Folder{Dir: dir}
 	if err := readJSON(f.path(runFile), f); errors.Is(err, fs.ErrNotExist) {
-		return nil, refusef(dir, "this is not a run folder, since it has no %s; give the folder that a run wrote", runFile)
+		return nil, experiments.Refusef(dir, "this is not a run folder, since it has no %s; give the folder that a run wrote", runFile)
 	} else if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (f *Folder) readTrials() error {
 	for line := range bytes.Lines(text[:f.logged]) {
 		var t Trial
 		if k := len(f.Trials) + 1; json.Unmarshal(line, &t) != nil || t.Number != k {
-			return refusef(fmt.Sprint(f.path(trialsFile), ":", k),
+			return experiments.Refusef(fmt.Sprint(f.path(trialsFile), ":", k),
 				"this is not the record of trial %d; delete the lines from here on, and the next run learns those trials again", k)
 		}
 		f.Trials = append(f.Trials, t)
@@ -96,7 +96,7 @@ func (f *Folder) Last() (t Trial) {
 // Policy returns the latest policy.
 func (f *Folder) Policy() (*policy.Stored, error) {
 	if len(f.Trials) == 0 {
-		return nil, refusef(f.Dir, "there is no policy yet; run at least one trial")
+		return nil, experiments.Refusef(f.Dir, "there is no policy yet; run at least one trial")
 	}
 	p, err := policy.Read(f.path(policyFile))
 	if err != nil {
@@ -148,7 +148,7 @@ func (f *Folder) restore(ctx context.Context, l *learn.Learner, k, last int) err
 		if episodes[i], err = f.Episode(i + 1); err != nil {
 			return err
 		} else if !episodes[i].Done {
-			return refusef(f.trialPath(i+1, ".csv"), "the trial is cut short, though it was learned from; restore the file from a copy")
+			return experiments.Refusef(f.trialPath(i+1, ".csv"), "the trial is cut short, though it was learned from; restore the file from a copy")
 		}
 	}
 	if err = l.Resume(ctx, &lesson.Checkpoint, episodes); err != nil && ctx.Err() == nil {
@@ -161,11 +161,6 @@ func (f *Folder) path(name string) string { return filepath.Join(f.Dir, name) }
 
 func (f *Folder) trialPath(k int, suffix string) string {
 	return filepath.Join(f.Dir, trialsDir, fmt.Sprintf("%03d%s", k, suffix))
-}
-
-// refusef returns a fault in what the user gave.
-func refusef(place, format string, args ...any) error {
-	return &experiments.Error{Place: place, Err: fmt.Errorf(format, args...)}
 }
 
 // PolicyPath returns the path of the file that holds the latest policy.

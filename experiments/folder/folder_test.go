@@ -18,6 +18,7 @@ import (
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments"
 	"github.com/gopilco/pilco/experiments/learn"
+	"github.com/gopilco/pilco/internal/files"
 )
 
 // rig is a seeded first-order lag with awkward names. It counts its steps, and lets a test meddle with each.
@@ -269,7 +270,7 @@ func TestFolderIsNeitherSharedNorOverwritten(t *testing.T) {
 	other := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(other, experimentFile), []byte("mine"), 0o666))
 	refused(other, `holds "experiment.yaml", and is not a run folder`)
-	if refused(filepath.Join(other, "new"), `unknown signal "y"`, "cost.of=y"); exists(filepath.Join(other, "new")) {
+	if refused(filepath.Join(other, "new"), `unknown signal "y"`, "cost.of=y"); files.Exists(filepath.Join(other, "new")) {
 		t.Error("a wrong experiment made a folder")
 	}
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/gopilco/pilco/experiments"
 	"github.com/gopilco/pilco/experiments/learn"
 	"github.com/gopilco/pilco/experiments/logs"
+	"github.com/gopilco/pilco/internal/files"
 )
 
 // The logs that are added at one time count as one trial. Their episodes take the place of its CSV file.
@@ -34,7 +34,7 @@ type addedLogs struct {
 // It never acts on the plant. For a new folder it asks the plant for its declaration.
 func Fit(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks, logPaths ...string) (*Folder, error) {
 	if len(logPaths) == 0 {
-		return nil, refusef(dir, "there is no log to learn from; give at least one")
+		return nil, experiments.Refusef(dir, "there is no log to learn from; give at least one")
 	}
 	return run(ctx, dir, e, hooks, logPaths, false)
 }
@@ -106,7 +106,7 @@ func (f *Folder) addLogs(all []*logs.Log, hooks Hooks) error {
 			continue
 		}
 		name := fmt.Sprintf("%.4x-%.50s", sha256.Sum256(log.Text), filepath.Base(log.Name))
-		if err := errors.Join(os.MkdirAll(f.path(logsDir), 0o777), replace(filepath.Join(f.path(logsDir), name), log.Text)); err != nil {
+		if err := files.Replace(filepath.Join(f.path(logsDir), name), log.Text, 0o666); err != nil {
 			return err
 		}
 		added.Files, added.Episodes = append(added.Files, name), append(added.Episodes, fresh...)
@@ -126,17 +126,17 @@ func (f *Folder) checkEnough(episodes []*learn.Episode) error {
 		return nil
 	}
 	if i := slices.IndexFunc(f.Spec.Signals, func(s envs.Signal) bool { return s.Start == nil }); i >= 0 {
-		return refusef("", "no log begins with a whole step, so the start of %q is unknown; give it in env.signals", f.Spec.Signals[i].Name)
+		return experiments.Refusef("", "no log begins with a whole step, so the start of %q is unknown; give it in env.signals", f.Spec.Signals[i].Name)
 	}
 	past := f.Experiment.Delay + f.Experiment.History
 	if !slices.ContainsFunc(episodes, func(e *learn.Episode) bool { return len(e.Actions) > past }) {
-		return refusef("", "no stretch of the logs is longer than the delay and the history together; give longer ones")
+		return experiments.Refusef("", "no stretch of the logs is longer than the delay and the history together; give longer ones")
 	}
 	return nil
 }
 
 // FromLogs reports whether trial k stands for logs, and so was not driven by the policy before it.
-func (f *Folder) FromLogs(k int) bool { return exists(f.trialPath(k, logsSuffix)) }
+func (f *Folder) FromLogs(k int) bool { return files.Exists(f.trialPath(k, logsSuffix)) }
 
 // logEpisodes returns the episodes of a trial that stands for logs.
 func (f *Folder) logEpisodes(k int) ([]*learn.Episode, error) {
@@ -147,7 +147,7 @@ func (f *Folder) logEpisodes(k int) ([]*learn.Episode, error) {
 	}
 	damaged := func(e *learn.Episode) bool { return e == nil || !e.Done || e.Check(f.Spec) != nil }
 	if len(added.Episodes) == 0 || slices.ContainsFunc(added.Episodes, damaged) {
-		return nil, refusef(path, "its episodes are damaged; restore it from a copy")
+		return nil, experiments.Refusef(path, "its episodes are damaged; restore it from a copy")
 	}
 	return added.Episodes, nil
 }

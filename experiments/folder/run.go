@@ -15,6 +15,7 @@ import (
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments"
 	"github.com/gopilco/pilco/experiments/learn"
+	"github.com/gopilco/pilco/internal/files"
 )
 
 // Hooks let a caller follow a run. Each may be nil.
@@ -62,7 +63,7 @@ func run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks
 	// A folder that exists is claimed before the plant starts, so that a second run never reaches a rig that is in use.
 	// A new one is made only after the plant has shown the experiment to be right.
 	var f *Folder
-	if exists(dir) {
+	if files.Exists(dir) {
 		if f, err = claim(dir, e, lock); err != nil {
 			return nil, err
 		}

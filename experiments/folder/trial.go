@@ -9,6 +9,7 @@ import (
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments/learn"
 	"github.com/gopilco/pilco/gpmodel/kernel"
+	"github.com/gopilco/pilco/internal/files"
 	"github.com/gopilco/pilco/rollout"
 )
 
@@ -123,7 +124,7 @@ func (f *Folder) save(t learn.Trial, s rollout.State, elapsed float64) error {
 	if err != nil {
 		return err
 	}
-	if err := replace(f.path(policyFile), append(text, '\n')); err != nil {
+	if err := files.Replace(f.path(policyFile), append(text, '\n'), 0o666); err != nil {
 		return err
 	}
 	line := Trial{

@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/gopilco/pilco/experiments"
+	"github.com/gopilco/pilco/internal/files"
 )
 
 const (
@@ -124,7 +127,7 @@ func (s *Sweep) stage(j *Job) (script string, err error) {
 		return "", err
 	}
 	program, script = filepath.Join(dir, slurmDir, "bin", filepath.Base(program)), filepath.Join(dir, slurmDir, "task.sh")
-	err = errors.Join(replace(program, code, 0o777), replace(script, batchScript(program, dir), 0o777), writeJSON(s.path(jobFile), j))
+	err = errors.Join(files.Replace(program, code, 0o777), files.Replace(script, batchScript(program, dir), 0o777), writeJSON(s.path(jobFile), j))
 	for _, r := range j.Runs {
 		err = errors.Join(err, s.forgetFailure(r))
 	}
@@ -181,7 +184,7 @@ func (s *Sweep) Task(ctx context.Context, task int, ended func(Result)) error {
 		return err
 	}
 	if task < 0 || task >= j.Tasks {
-		return refusef(s.path(jobFile), "there is no task %d", task)
+		return experiments.Refusef(s.path(jobFile), "there is no task %d", task)
 	}
 	if err := s.work(ctx, s.unfinished(j.runsOf(task)), Settings{Jobs: min(j.Together, cores()), Ended: ended}); err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/gopilco/pilco/experiments"
+	"github.com/gopilco/pilco/internal/files"
 )
 
 // Claim is a sweep whose folder this process has taken, until Close.
@@ -49,7 +50,7 @@ func Begin(ctx context.Context, dir string, plan Plan, r experiments.Registry) (
 		}
 	}()
 	// A folder that exists is taken before a plant starts, so that a second sweep never reaches a rig that is in use.
-	if exists(dir) {
+	if files.Exists(dir) {
 		if err := c.take(ctx, r); err != nil {
 			return nil, err
 		}
@@ -86,10 +87,10 @@ func (c *Claim) take(ctx context.Context, r experiments.Registry) error {
 		return &experiments.Error{Place: "--out", Err: err}
 	}
 	// A sweep that died while making the folder left the lock.
-	if !Holds(c.Dir) && !exists(c.lock.Path()) {
+	if !Holds(c.Dir) && !files.Exists(c.lock.Path()) {
 		for _, entry := range entries {
 			if !strings.HasPrefix(entry.Name(), ".") {
-				return refusef(c.Dir, "this folder holds %q, and is not a sweep's; choose a new or empty one with --out", entry.Name())
+				return experiments.Refusef(c.Dir, "this folder holds %q, and is not a sweep's; choose a new or empty one with --out", entry.Name())
 			}
 		}
 	}
@@ -106,7 +107,7 @@ func (c *Claim) take(ctx context.Context, r experiments.Registry) error {
 		return err
 	}
 	if err := c.continues(earlier); err != nil {
-		return refusef(c.Dir, "this folder holds a different sweep: %v; choose another folder with --out", err)
+		return experiments.Refusef(c.Dir, "this folder holds a different sweep: %v; choose another folder with --out", err)
 	}
 	c.Name, c.Seeds = earlier.Name, union(earlier.Seeds, c.Seeds)
 	if c.Job, err = earlier.liveJob(ctx); err != nil {

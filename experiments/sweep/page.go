@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gopilco/pilco/experiments/report/page"
+	"github.com/gopilco/pilco/internal/files"
 )
 
 // pageFile is the name of the page, in a sweep's folder as in a run's.
@@ -81,7 +82,7 @@ func (s Summary) pageTable(t table) pageTable {
 			cell := pageCell{Text: lines[1+i][j]}
 			switch value.(type) {
 			case runName:
-				if cell.Words = true; exists(s.path(cell.Text, pageFile)) {
+				if cell.Words = true; files.Exists(s.path(cell.Text, pageFile)) {
 					cell.Link = cell.Text + "/" + pageFile
 				}
 			case string:

@@ -13,8 +13,10 @@ import (
 
 // Limits on the size of a sweep.
 const (
-	maxPoints = 1000
-	maxRuns   = 100_000
+	maxAxes      = 100
+	maxPoints    = 1000
+	maxRuns      = 100_000
+	maxFileBytes = 16 << 20
 )
 
 // Plan says which runs to make: every seed at every point of the grid.
@@ -46,11 +48,11 @@ func ParseSeeds(text string) (seeds []uint64, err error) {
 		last, badLast := strconv.ParseUint(strings.TrimSpace(to), 10, 64)
 		switch {
 		case badFirst != nil || badLast != nil:
-			return nil, refusef("--seeds", "%.50q is not a seed or a range of seeds; write as in 1-20 or 1,4,10-12", part)
+			return nil, experiments.Refusef("--seeds", "%.50q is not a seed or a range of seeds; write as in 1-20 or 1,4,10-12", part)
 		case last < first:
-			return nil, refusef("--seeds", "%s runs backwards; write %d-%d", part, last, first)
+			return nil, experiments.Refusef("--seeds", "%s runs backwards; write %d-%d", part, last, first)
 		case last-first >= uint64(maxRuns-len(seeds)):
-			return nil, refusef("--seeds", "%s goes past the limit of %d runs; give fewer seeds", part, maxRuns)
+			return nil, experiments.Refusef("--seeds", "%s goes past the limit of %d runs; give fewer seeds", part, maxRuns)
 		}
 		for i := range last - first + 1 {
 			seeds = append(seeds, first+i)
@@ -84,10 +86,10 @@ func ParseAxis(text string) (Axis, error) {
 		}
 	}
 	if depth != 0 || quote != 0 {
-		return Axis{}, refusef(place, "its brackets or quotes do not pair up; put a value that holds a lone one in quotes")
+		return Axis{}, experiments.Refusef(place, "its brackets or quotes do not pair up; put a value that holds a lone one in quotes")
 	}
 	if a.Values = append(a.Values, strings.TrimSpace(list[start:])); a.Key == "" || slices.Contains(a.Values, "") {
-		return Axis{}, refusef(place, "write a key and its values, such as policy.basis=10,30")
+		return Axis{}, experiments.Refusef(place, "write a key and its values, such as policy.basis=10,30")
 	}
 	return a, nil
 }
@@ -98,33 +100,36 @@ func (p Plan) check() error {
 	for _, set := range p.Sets {
 		key, _, _ := strings.Cut(set, "=")
 		if key = strings.TrimSpace(key); key == "seed" {
-			return refusef("--set seed", "--seeds gives the seeds; remove this")
+			return experiments.Refusef("--set seed", "--seeds gives the seeds; remove this")
 		}
 		given[key] = "--set"
+	}
+	if len(p.Grid) > maxAxes {
+		return experiments.Refusef("--grid", "there are %d settings, past the limit of %d; give fewer", len(p.Grid), maxAxes)
 	}
 	points := 1
 	for _, a := range p.Grid {
 		place := fmt.Sprintf("--grid %.80s", a)
 		if other, ok := given[a.Key]; ok {
-			return refusef(place, "%s gives %s too; keep one of the two", other, a.Key)
+			return experiments.Refusef(place, "%s gives %s too; keep one of the two", other, a.Key)
 		}
 		given[a.Key] = "another --grid"
 		if len(a.Values) == 0 || len(union(a.Values)) < len(a.Values) {
-			return refusef(place, "give at least one value, and each value once")
+			return experiments.Refusef(place, "give at least one value, and each value once")
 		}
 		if points *= len(a.Values); points > maxPoints {
-			return refusef(place, "the grid goes past the limit of %d points; give fewer values", maxPoints)
+			return experiments.Refusef(place, "the grid goes past the limit of %d points; give fewer values", maxPoints)
 		}
 	}
 	if len(p.Seeds) == 0 {
-		return refusef("--seeds", "give at least one seed")
+		return experiments.Refusef("--seeds", "give at least one seed")
 	}
 	return checkSize(points, len(union(p.Seeds)))
 }
 
 func checkSize(points, seeds int) error {
 	if points*seeds > maxRuns {
-		return refusef("--seeds", "the sweep would have %d runs, past the limit of %d; give fewer seeds", points*seeds, maxRuns)
+		return experiments.Refusef("--seeds", "the sweep would have %d runs, past the limit of %d; give fewer seeds", points*seeds, maxRuns)
 	}
 	return nil
 }
@@ -197,8 +202,3 @@ func (p Point) blame(err error) error {
 }
 
 func (p Point) label() string { return strings.Join(p.Sets, ", ") }
-
-// refusef returns a fault in what the user gave.
-func refusef(place, format string, args ...any) error {
-	return &experiments.Error{Place: place, Err: fmt.Errorf(format, args...)}
-}

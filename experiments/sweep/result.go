@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gopilco/pilco/experiments/folder"
+	"github.com/gopilco/pilco/internal/files"
 )
 
 // Status says how a run stands.
@@ -39,7 +40,7 @@ const (
 func (s *Sweep) Result(r Run) Result {
 	result, dir, p := Result{Run: r, Status: Unfinished}, s.path(s.RunName(r)), s.Points[r.Point]
 	e := p.Experiment
-	if exists(s.path(s.RunName(r), "run.json")) {
+	if files.Exists(s.path(s.RunName(r), "run.json")) {
 		f, err := folder.Open(dir, e.Registry())
 		if err == nil {
 			err = p.continues(f.Experiment, r.Seed)
@@ -59,7 +60,7 @@ func (s *Sweep) Result(r Run) Result {
 	case ended:
 		result.Status = Unsolved
 	default:
-		if reason, err := os.ReadFile(dir + failureSuffix); err == nil {
+		if reason, err := files.Read(dir+failureSuffix, maxFileBytes); err == nil {
 			result.Status, result.Reason = Failed, strings.TrimSpace(string(reason))
 		}
 	}
@@ -83,7 +84,7 @@ func (r Result) solution() (t folder.Trial, ok bool) {
 }
 
 func recordFailure(runDir, reason string) error {
-	return replace(runDir+failureSuffix, []byte(reason+"\n"), 0o666)
+	return files.Replace(runDir+failureSuffix, []byte(reason+"\n"), 0o666)
 }
 
 // forgetFailure makes a run that is about to be tried again count as unfinished.

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gopilco/pilco/experiments"
 )
 
 // slurm runs one of Slurm's commands, and returns what it prints. It drops the variables that would make sbatch
@@ -54,10 +56,10 @@ var ownOption = regexp.MustCompile(`^(-[aWQ]|--(array|wrap|wait|quiet|test-only)
 // CheckOptions refuses options for sbatch that would take the job out of the sweep's hands.
 func CheckOptions(options []string) error {
 	if len(options) > 0 && !strings.HasPrefix(options[0], "-") {
-		return refusef(options[0], "this is not an option of sbatch; write as in --slurm -- --partition=short --time=30")
+		return experiments.Refusef(options[0], "this is not an option of sbatch; write as in --slurm -- --partition=short --time=30")
 	}
 	if i := slices.IndexFunc(options, ownOption.MatchString); i >= 0 {
-		return refusef(options[i], "the sweep submits the array and follows it, so sbatch cannot take this; see --jobs and --no-wait")
+		return experiments.Refusef(options[i], "the sweep submits the array and follows it, so sbatch cannot take this; see --jobs and --no-wait")
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/gopilco/pilco/internal/files"
 )
 
 // Summary is what a sweep's runs have come to.
@@ -42,7 +44,7 @@ func (s Summary) Print(w io.Writer) error {
 // Save writes the CSV files and the page into the sweep's folder.
 func (s Summary) Save() (err error) {
 	for name, t := range map[string]table{"summary.csv": s.byPoint(), "success.csv": s.byTrial(), "runs.csv": s.byRun()} {
-		err = errors.Join(err, replace(s.path(name), t.csv(), 0o666))
+		err = errors.Join(err, files.Replace(s.path(name), t.csv(), 0o666))
 	}
 	return errors.Join(err, s.writePage())
 }

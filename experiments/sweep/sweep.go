@@ -15,9 +15,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/gopilco/pilco/experiments"
+	"github.com/gopilco/pilco/internal/files"
 )
 
 // format is the version of the files that this package writes and reads.
@@ -47,18 +46,24 @@ type Run struct {
 }
 
 // Holds reports whether a folder holds a sweep.
-func Holds(dir string) bool { return exists(filepath.Join(dir, sweepFile)) }
+func Holds(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, sweepFile))
+	return err == nil
+}
 
 // Open reads a sweep's folder. The registry must hold any of a program's own parts that the experiment names.
 func Open(dir string, r experiments.Registry) (_ *Sweep, err error) {
 	s := &Sweep{Dir: dir}
 	if err := readJSON(s.path(sweepFile), s); errors.Is(err, fs.ErrNotExist) {
-		return nil, refusef(dir, "this is not a sweep's folder, since it has no %s", sweepFile)
+		return nil, experiments.Refusef(dir, "this is not a sweep's folder, since it has no %s", sweepFile)
 	} else if err != nil {
 		return nil, err
 	}
 	if err := (Plan{Grid: s.Grid, Seeds: s.Seeds}).check(); err != nil {
 		return nil, damaged(s.path(sweepFile), err)
+	}
+	if s.Name != filepath.Base(s.Name) {
+		return nil, damaged(s.path(sweepFile), errors.New("its name is not that of a file"))
 	}
 	s.Points = combinations(s.Grid)
 	for i := range s.Points {
@@ -76,7 +81,7 @@ func (s *Sweep) save() error {
 		if err != nil {
 			return err
 		}
-		if err := replace(s.experimentPath(i), text, 0o666); err != nil {
+		if err := files.Replace(s.experimentPath(i), text, 0o666); err != nil {
 			return err
 		}
 	}
@@ -115,19 +120,6 @@ func union[T cmp.Ordered](lists ...[]T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// replace writes a whole file, and makes its folder. Except on Windows, a crash leaves the old content or the new.
-func replace(path string, content []byte, mode fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	return maybe.WriteFile(path, content, mode)
-}
-
 // stored is a file's content, with the version of its format.
 type stored struct {
 	Format  int `json:"format"`
@@ -139,17 +131,17 @@ func writeJSON(path string, v any) error {
 	if err != nil {
 		return err
 	}
-	return replace(path, append(text, '\n'), 0o666)
+	return files.Replace(path, append(text, '\n'), 0o666)
 }
 
 func readJSON(path string, v any) error {
-	text, err := os.ReadFile(path)
+	text, err := files.Read(path, maxFileBytes)
 	if err != nil {
-		return err
+		return &experiments.Error{Err: err}
 	}
 	file := stored{format, v}
 	if err = json.Unmarshal(text, &file); file.Format != format {
-		return refusef(path, "it has format %d, and this version of pilco reads format %d", file.Format, format)
+		return experiments.Refusef(path, "it has format %d, and this version of pilco reads format %d", file.Format, format)
 	} else if err != nil {
 		return damaged(path, err)
 	}
@@ -157,5 +149,5 @@ func readJSON(path string, v any) error {
 }
 
 func damaged(path string, err error) error {
-	return refusef(path, "it is damaged (%v); restore it from a copy", err)
+	return experiments.Refusef(path, "it is damaged (%v); restore it from a copy", err)
 }

@@ -11,13 +11,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/gopilco/pilco/internal/files"
 )
 
 //go:embed page.html page.css
-var files embed.FS
+var sources embed.FS
 
-var shell = template.Must(template.New("page.html").Funcs(template.FuncMap{"number": Number, "percent": Percent}).ParseFS(files, "*"))
+var shell = template.Must(template.New("page.html").Funcs(template.FuncMap{"number": Number, "percent": Percent}).ParseFS(sources, "*"))
 
 // New returns the page whose text defines the templates "title" and "body", and may define "head". It may call
 // {{template "chart" c}} for a [Chart], {{template "legend" c}} for that chart's legend alone, and the functions
@@ -26,13 +26,13 @@ func New(text string) *template.Template {
 	return template.Must(template.Must(shell.Clone()).Parse(text))
 }
 
-// Write fills in a page and stores it. Except on Windows, a reader sees either the old file or the new one.
+// Write fills in a page and stores it. A reader sees either the old file or the new one.
 func Write(path string, page *template.Template, data any) error {
 	var text bytes.Buffer
 	if err := page.Execute(&text, data); err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, text.Bytes(), 0o666)
+	return files.Replace(path, text.Bytes(), 0o666)
 }
 
 // Number returns x to three significant digits, or to the nearest whole number if it has four or five.
