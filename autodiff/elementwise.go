@@ -142,18 +142,22 @@ var (
 
 // In the gradient rules, y is the result and g its gradient.
 func init() {
-	addRule.binary("add", vec.Add, func(_, _, _, g Expr) (Expr, Expr) { return g, g })
-	subRule.binary("sub", vec.Sub, func(_, _, _, g Expr) (Expr, Expr) { return g, g.Neg() })
-	mulRule.binary("mul", vec.Mul, func(a, b, _, g Expr) (Expr, Expr) { return g.Mul(b), g.Mul(a) })
-	divRule.binary("div", vec.Div, func(_, b, y, g Expr) (Expr, Expr) { return g.Div(b), g.Div(b).Mul(y).Neg() })
-	maxRule.binary("max", pairwise(func(a, b float64) float64 { return max(a, b) }), func(a, b, _, g Expr) (Expr, Expr) {
+	addRule.arithmetic("add", func(r *vec.Runs) func() { return r.Add },
+		func(_, _, _, g Expr) (Expr, Expr) { return g, g })
+	subRule.arithmetic("sub", func(r *vec.Runs) func() { return r.Sub },
+		func(_, _, _, g Expr) (Expr, Expr) { return g, g.Neg() })
+	mulRule.arithmetic("mul", func(r *vec.Runs) func() { return r.Mul },
+		func(a, b, _, g Expr) (Expr, Expr) { return g.Mul(b), g.Mul(a) })
+	divRule.arithmetic("div", func(r *vec.Runs) func() { return r.Div },
+		func(_, b, y, g Expr) (Expr, Expr) { return g.Div(b), g.Div(b).Mul(y).Neg() })
+	maxRule.arithmetic("max", func(r *vec.Runs) func() { return r.Max }, func(a, b, _, g Expr) (Expr, Expr) {
 		first := g.Mul(a.Sub(b).Positive())
 		return first, g.Sub(first)
 	})
-	powRule.binary("pow", pairwise(math.Pow), func(a, b, y, g Expr) (Expr, Expr) {
+	powRule.binary("pow", math.Pow, func(a, b, y, g Expr) (Expr, Expr) {
 		return g.Mul(b.Mul(a.Pow(b.Shift(-1)))), g.Mul(y.Mul(a.Log()))
 	})
-	atan2Rule.binary("atan2", pairwise(math.Atan2), func(a, b, _, g Expr) (Expr, Expr) {
+	atan2Rule.binary("atan2", math.Atan2, func(a, b, _, g Expr) (Expr, Expr) {
 		scaled := g.Div(a.Square().Add(b.Square()))
 		return scaled.Mul(b), scaled.Mul(a).Neg()
 	})
@@ -166,7 +170,7 @@ func init() {
 	tanhRule.unary("tanh", vec.Tanh, func(_, y Expr) Expr { return y.graph.Row(1).Sub(y.Square()) })
 	normalCDFRule.unary("normalcdf", entrywise(func(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }),
 		func(x, _ Expr) Expr { return x.NormalPDF() })
-	positiveRule.unary("positive", entrywise(func(x float64) float64 { return float64(flag(x > 0)) }), nil)
+	positiveRule.unary("positive", vec.Positive, nil)
 	floorRule.unary("floor", entrywise(math.Floor), nil)
 
 	scaleRule.define(rule{
@@ -176,9 +180,11 @@ func init() {
 			return args[0]
 		},
 		bind: func(c *call) func() {
-			var factor float64 // read before the result, which may share its buffer, is written
-			run, source := c.chunks(func(out, x, _ []float64) { vec.Scale(out, x, factor) }, c.in[0], c.in[0]), &c.in[1][0]
-			return func() { factor = *source; run() }
+			// The result shares the factor's buffer only if it has one entry.
+			return c.chunks(func(from, to int) func() {
+				out, x, factor := c.out[from:to], c.in[0][from:to], &c.in[1][0]
+				return func() { vec.Scale(out, x, *factor) }
+			}, 1)
 		},
 		gradient: func(y, g Expr, i int) Expr { return g.Mul(y.args[1-i]) },
 	})
@@ -189,17 +195,38 @@ func (r *rule) unary(name string, kernel func(dst, x []float64), derivative func
 	r.define(rule{
 		name: name, arity: 1, infer: sameShape, inPlace: true,
 		bind: func(c *call) func() {
-			return c.chunks(func(out, x, _ []float64) { kernel(out, x) }, c.in[0], c.in[0])
+			return c.chunks(func(from, to int) func() {
+				out, x := c.out[from:to], c.in[0][from:to]
+				return func() { kernel(out, x) }
+			}, 1)
 		},
 		gradient: func(y, g Expr, _ int) Expr { return g.Mul(derivative(y.args[0], y)) },
 		opaque:   func(operation, int) bool { return derivative == nil },
 	})
 }
 
-func (r *rule) binary(name string, kernel func(dst, a, b []float64), gradients func(a, b, y, g Expr) (Expr, Expr)) {
+// binaryGradients returns the gradients for a and b, given the result y and its gradient g.
+type binaryGradients func(a, b, y, g Expr) (Expr, Expr)
+
+// arithmetic defines a function of two entries that has a vector kernel.
+func (r *rule) arithmetic(name string, onRuns func(*vec.Runs) func(), gradients binaryGradients) {
+	r.binary(name, nil, gradients)
+	r.onRuns, r.bind = onRuns, func(c *call) func() { return c.bindBinary(whole(c.args[0]), whole(c.args[1])) }
+}
+
+// binary defines any function of two entries.
+func (r *rule) binary(name string, f func(a, b float64) float64, gradients binaryGradients) {
 	r.define(rule{
 		name: name, arity: 2, infer: sameShape, inPlace: true,
-		bind: func(c *call) func() { return c.chunks(kernel, c.in[0], c.in[1]) },
+		bind: func(c *call) func() {
+			return c.chunks(func(from, to int) func() {
+				return func() {
+					for i := from; i < to; i++ {
+						c.out[i] = f(c.in[0][i], c.in[1][i])
+					}
+				}
+			}, 1)
+		},
 		gradient: func(y, g Expr, i int) Expr {
 			ga, gb := gradients(y.args[0], y.args[1], y, g)
 			return []Expr{ga, gb}[i]
@@ -212,31 +239,26 @@ func sameShape(op operation, args []Shape) Shape {
 	return args[0]
 }
 
-// chunks runs an elementwise kernel, in pieces that the cores can share if it is long.
-func (c *call) chunks(kernel func(out, a, b []float64), a, b []float64) func() {
-	const size = 1 << 14
-	out := c.out
-	if len(out) < 2*size {
-		return func() { kernel(out, a, b) }
+// chunk is about how many entries of an elementwise operation make a task for a core.
+const chunk = 1 << 14
+
+// chunks returns an elementwise kernel, given that for a range of the result. If it is long, the cores share it
+// in multiples of unit.
+func (c *call) chunks(kernel func(from, to int) func(), unit int) func() {
+	if len(c.out) < 2*chunk {
+		return kernel(0, len(c.out))
 	}
-	return c.each((len(out)+size-1)/size, size, func(_ *vec.Work, i int) {
-		from, to := i*size, min((i+1)*size, len(out))
-		kernel(out[from:to], a[from:to], b[from:to])
-	})
+	var parts []func()
+	for from, size := 0, max(chunk/unit, 1)*unit; from < len(c.out); from += size {
+		parts = append(parts, kernel(from, min(from+size, len(c.out))))
+	}
+	return c.each(len(parts), chunk, func(_ *vec.Work, i int) { parts[i]() })
 }
 
 func entrywise(f func(float64) float64) func(dst, x []float64) {
 	return func(dst, x []float64) {
 		for i := range dst {
 			dst[i] = f(x[i])
-		}
-	}
-}
-
-func pairwise(f func(a, b float64) float64) func(dst, a, b []float64) {
-	return func(dst, a, b []float64) {
-		for i := range dst {
-			dst[i] = f(a[i], b[i])
 		}
 	}
 }

@@ -136,7 +136,7 @@ func backpropagate(ys, seeds, wrt []Expr, attempt int) []Expr {
 	for _, x := range sorted(ys, wrt) {
 		if active[x] {
 			copied := x.apply(mapped(x.args, copyOf)...)
-			copied.scope, copied.native.Op().(*nativeOp).pass = x.scope, b
+			copied.scope, copied.Gorgonia().Op().(*nativeOp).pass = x.scope, b
 			record(x, copied)
 		}
 	}
@@ -192,8 +192,8 @@ func (b *backward) through(y Expr, sum *gorgonia.Node, wanted []bool) gorgonia.N
 
 // hand gives Gorgonia one term of x's gradient.
 func (b *backward) hand(x, term Expr) *gorgonia.Node {
-	b.nodes[term.native], b.terms[x] = term, append(b.terms[x], term)
-	return term.native
+	b.nodes[term.Gorgonia()], b.terms[x] = term, append(b.terms[x], term)
+	return term.Gorgonia()
 }
 
 // adopt turns x's gradient, which Gorgonia sums with stock Add nodes, into a formula.

@@ -35,8 +35,8 @@ type Node struct {
 	scope    string
 	leaf     *Variable // the numbers of a variable or a constant
 	constant bool
-	fixed    bool // it depends on constants and slow variables alone
-	native   *gorgonia.Node
+	fixed    bool           // it depends on constants and slow variables alone
+	native   *gorgonia.Node // nil until Gorgonia needs it
 }
 
 // Expr is a formula, given by its last node.
@@ -56,9 +56,6 @@ func (x *Node) Rows() int { return x.shape.Rows }
 
 // Cols returns the number of columns of x.
 func (x *Node) Cols() int { return x.shape.Cols }
-
-// Gorgonia returns the node in Gorgonia's graph, for inspection. [Stock] builds on it with Gorgonia's operations.
-func (x *Node) Gorgonia() *gorgonia.Node { return x.native }
 
 // Var returns the input that reads v.
 func (g *Graph) Var(v *Variable) Expr {
@@ -132,8 +129,10 @@ const (
 // input returns a new leaf. With no variable it is a placeholder, which stands for the argument of a function.
 func (g *Graph) input(s Shape, v *Variable) Expr {
 	x := g.node(s)
+	if v != nil {
+		require(len(v.Data) == s.Size(), "%s has %d numbers for the shape %v", v.Name, len(v.Data), s)
+	}
 	x.leaf, x.fixed = v, v != nil && v.Slow
-	x.native = nativeInput(x)
 	return x
 }
 
@@ -159,7 +158,6 @@ func (op operation) apply(args ...Expr) Expr {
 		for _, arg := range args {
 			x.fixed = x.fixed && arg.fixed
 		}
-		x.native = nativeApply(x)
 		return x
 	})
 }

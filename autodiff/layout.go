@@ -173,6 +173,7 @@ func init() {
 			return shapeOf(op.attr)
 		},
 		bind:     bindBroadcast,
+		operand:  func(y Expr) operand { return operand{source: y.args[0], route: stretching(y.shape, y.args[0].shape)} },
 		gradient: func(_, g Expr, _ int) Expr { return g },
 	})
 	sumRule.define(rule{
@@ -193,6 +194,9 @@ func init() {
 			return y.attr[1] * inner, outer == 1
 		},
 		bind: bindSlice,
+		operand: func(y Expr) operand {
+			return operand{source: y.args[0], route: shifted(y.shape, y.axis(), y.args[0].shape.length(y.axis()), y.attr[1])}
+		},
 		gradient: func(y, g Expr, _ int) Expr {
 			margin := func(length int) Expr {
 				if length == 0 {
@@ -210,39 +214,45 @@ func init() {
 			total := 0
 			for _, s := range args {
 				require(s.with(op.axis(), 1) == args[0].with(op.axis(), 1), "cannot join a %v and a %v value", args[0], s)
-				total += s.dims()[op.axis()]
+				total += s.length(op.axis())
 			}
 			return args[0].with(op.axis(), total)
 		},
-		bind: bindConcat,
+		bind: bindConcat, operand: padding,
 		gradient: func(y, g Expr, i int) Expr {
 			from := 0
 			for _, part := range y.args[:i] {
-				from += part.shape.dims()[y.axis()]
+				from += part.shape.length(y.axis())
 			}
-			return g.Slice(y.axis(), from, from+y.args[i].shape.dims()[y.axis()])
+			return g.Slice(y.axis(), from, from+y.args[i].shape.length(y.axis()))
 		},
 	})
 	takeRule.define(rule{
 		name: "take", arity: 1, attrs: variadic, moves: true,
 		infer: func(op operation, args []Shape) Shape {
-			length := args[0].dims()[op.axis()]
+			length := args[0].length(op.axis())
 			requirePositions(op.attr[1:], length)
 			return args[0].with(op.axis(), len(op.attr)-1)
 		},
 		bind: bindTake,
+		operand: func(y Expr) operand {
+			return operand{source: y.args[0], route: listed(y.shape, y.axis(), y.args[0].shape.length(y.axis()), y.attr[1:])}
+		},
 		gradient: func(y, g Expr, _ int) Expr {
-			return g.put(y.axis(), y.args[0].shape.dims()[y.axis()], y.attr[1:])
+			return g.put(y.axis(), y.args[0].shape.length(y.axis()), y.attr[1:])
 		},
 	})
 	putRule.define(rule{
 		name: "put", arity: 1, attrs: variadic,
 		infer: func(op operation, args []Shape) Shape {
-			require(len(op.attr)-2 == args[0].dims()[op.axis()], "put needs one position for each that it moves")
+			require(len(op.attr)-2 == args[0].length(op.axis()), "put needs one position for each that it moves")
 			requirePositions(op.attr[2:], op.attr[1])
 			return args[0].with(op.axis(), op.attr[1])
 		},
-		bind:     bindPut,
+		bind: bindPut,
+		operand: func(y Expr) operand {
+			return operand{y.args[0], listed(y.args[0].shape, y.axis(), y.attr[1], y.attr[2:]), true}
+		},
 		gradient: func(y, g Expr, _ int) Expr { return g.Take(y.axis(), y.attr[2:]...) },
 	})
 }

@@ -1,6 +1,10 @@
 package autodiff
 
-import "github.com/gopilco/pilco/internal/vec"
+import (
+	"slices"
+
+	"github.com/gopilco/pilco/internal/vec"
+)
 
 // narrow is the length up to which rows are too short to move one at a time, and columns are moved instead.
 const narrow = 6
@@ -20,19 +24,10 @@ func copyRows(dst, src []float64, rows, length, dstStride, srcStride int) {
 	}
 }
 
-// addRows is copyRows, but adds to dst.
-func addRows(dst, src []float64, rows, length, dstStride, srcStride int) {
-	if length > narrow || length > rows {
-		for i := range rows {
-			row := dst[i*dstStride:][:length]
-			vec.Add(row, row, src[i*srcStride:])
-		}
-		return
-	}
-	for j := range length {
-		for to, from, end := j, j, j+rows*dstStride; to < end; to, from = to+dstStride, from+srcStride {
-			dst[to] += src[from]
-		}
+// addColumn adds one entry of src to each of dst. They lie stride apart.
+func addColumn(dst, src []float64, stride int) {
+	for i := range dst {
+		dst[i] += src[i*stride]
 	}
 }
 
@@ -73,7 +68,7 @@ func bindSum(c *call) func() {
 		return func() {
 			copyRows(out, x, outer, 1, 1, length)
 			for j := 1; j < length; j++ {
-				addRows(out, x[j:], outer, 1, 1, length)
+				addColumn(out, x[j:], length)
 			}
 		}
 	}
@@ -84,10 +79,19 @@ func bindSum(c *call) func() {
 			}
 		}
 	}
-	ones := make([]float64, length)
-	for i := range ones {
-		ones[i] = 1
+	if inner >= shortestRun && length > 1 && length <= narrow && len(x) < chunk {
+		sources := func(k int) int { return k * length * inner }
+		first := vec.NewRuns(out, x, x, outer, inner, func(o int) [3]int { return [3]int{o * inner, sources(o), sources(o) + inner} })
+		if length == 2 {
+			return first.Add
+		}
+		rest := vec.NewRuns(out, out, x, outer*(length-2), inner, func(k int) [3]int {
+			o := k % outer
+			return [3]int{o * inner, o * inner, sources(o) + (2+k/outer)*inner}
+		})
+		return func() { first.Add(); rest.Add() }
 	}
+	ones := slices.Repeat([]float64{1}, length)
 	return c.each(outer, length*inner, func(w *vec.Work, o int) {
 		w.MatMul(out[o*inner:][:inner], ones, x[o*length*inner:][:length*inner], 1, length, inner, false, false)
 	})
@@ -132,29 +136,32 @@ func bindTake(c *call) func() {
 }
 
 func bindPut(c *call) func() {
-	outer, length, inner := c.shape.around(c.axis())
-	out, positions := c.out, c.attr[2:]
-	if outer > narrow {
-		return func() {
-			clear(out)
-			for k, p := range positions {
-				addRows(out[p*inner:], c.in[0][k*inner:], outer, inner, length*inner, len(positions)*inner)
-			}
-		}
+	out, x, to := c.out, c.in[0], c.operand(c.Node)
+	places := make([]int32, len(x))
+	for i := range places {
+		places[i] = int32(to.place(i))
 	}
 	return func() {
 		clear(out)
-		x := c.in[0]
-		for o := range outer {
-			for _, p := range positions {
-				to := out[(o*length+p)*inner:][:inner]
-				for i := range to {
-					to[i] += x[i]
-				}
-				x = x[inner:]
-			}
+		x := x[:len(places)]
+		for i, place := range places {
+			out[place] += x[i]
 		}
 	}
+}
+
+// suitsGather reports whether a result is small, and its own loops would move only a few entries at a time.
+func (c *call) suitsGather() bool {
+	const small, few = 400, 12
+	piece := 1
+	switch c.rule {
+	case concatRule:
+		outer, _, _ := c.shape.around(c.axis())
+		piece = len(c.out) / outer / len(c.in)
+	case transposeRule:
+		piece = c.Rows() / shortestRun * (c.Cols() / shortestRun) * shortestRun // it moves squares
+	}
+	return piece <= few && len(c.out) <= small && len(c.in[0]) <= 8*small
 }
 
 // bindGather binds an operation that only moves entries, as one list of their sources. That is quicker than

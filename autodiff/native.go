@@ -10,11 +10,23 @@ import (
 	"gorgonia.org/tensor"
 )
 
+// Gorgonia returns the node in Gorgonia's graph, for inspection. [Stock] builds on it with Gorgonia's operations.
+func (x *Node) Gorgonia() *gorgonia.Node {
+	// Gorgonia searches all its nodes to add one, so each is added only when it is asked for.
+	switch {
+	case x.native != nil:
+	case x.rule == nil:
+		x.native = nativeInput(x)
+	default:
+		x.native = nativeApply(x)
+	}
+	return x.native
+}
+
 // nativeInput adds a leaf to Gorgonia's graph. Gorgonia merges inputs that share a name, so each gets its own.
 func nativeInput(x Expr) *gorgonia.Node {
 	name, options := "argument", []gorgonia.NodeConsOpt{gorgonia.WithShape(x.shape.dims()...)}
 	if x.leaf != nil {
-		require(len(x.leaf.Data) == x.shape.Size(), "%s has %d numbers for the shape %v", x.leaf.Name, len(x.leaf.Data), x.shape)
 		name, options = x.leaf.Name, append(options, gorgonia.WithValue(x.leaf.Tensor()))
 	}
 	options = append(options, gorgonia.WithName(fmt.Sprintf("%s#%d", name, x.id)))
@@ -88,7 +100,7 @@ func Interpret(build func(g *Graph) []Expr) (values []Value, err error) {
 	}
 	results := make([]gorgonia.Value, len(outputs))
 	for i, y := range outputs {
-		gorgonia.Read(y.native, &results[i])
+		gorgonia.Read(y.Gorgonia(), &results[i])
 	}
 	machine := gorgonia.NewTapeMachine(g.exprs)
 	defer func() { _ = machine.Close() }()

@@ -92,7 +92,7 @@ func init() {
 			return args[0]
 		},
 		bind: func(c *call) func() {
-			return c.amend(func() {
+			return c.amend(c.in[0], func() {
 				for k, position := range c.attr {
 					c.out[position] = c.in[1][k]
 				}
@@ -107,12 +107,13 @@ func init() {
 	})
 }
 
-// amend returns a kernel that makes a change to the first argument, in its own buffer or else in a copy.
-func (c *call) amend(change func()) func() {
-	if &c.out[0] == &c.in[0][0] {
+// amend returns a kernel that makes a change to x, in its own buffer if that is the result's, or else in a copy.
+func (c *call) amend(x []float64, change func()) func() {
+	out := c.out
+	if &out[0] == &x[0] {
 		return change
 	}
-	return func() { copy(c.out, c.in[0]); change() }
+	return func() { copy(out, x); change() }
 }
 
 // bands cuts the rows of an n×n triangle into pieces of equal area for the cores, and returns their bounds.
@@ -159,7 +160,7 @@ func bindMulPacked(c *call) func() {
 
 func bindAddOuter(c *call) func() {
 	n, rows := c.args[1].Cols(), c.args[1].Rows()
-	return c.amend(c.eachBand(bands(n), func(_, from, to int) {
+	return c.amend(c.in[0], c.eachBand(bands(n), func(_, from, to int) {
 		for r := range rows {
 			vec.AddOuterRows(c.out, c.in[1][r*n:], c.in[2][r*n:], from, to)
 		}

@@ -1,7 +1,9 @@
 package autodiff
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -94,7 +96,7 @@ func (c *call) check() *NonFinite {
 		}
 		return nil
 	}
-	for _, arg := range c.args {
+	for _, arg := range c.reads {
 		if arg.leaf != nil && !arg.constant {
 			if fault := search("variable "+arg.leaf.Name, arg.leaf.Data); fault != nil {
 				return fault
@@ -117,41 +119,57 @@ func compile(f *function, inputs [][]float64, work []vec.Work) *Program {
 
 // compilePinned is compile with some nodes' results written to memory of the caller's choice.
 func compilePinned(f *function, inputs [][]float64, pinned map[Expr][]float64, work []vec.Work) *Program {
-	order := sorted(f.outputs, f.inputs)
-	p, m := &Program{}, newMemory(order, f.outputs)
-	for x, data := range pinned {
-		m.data[x] = data
-		m.uses[x]++ // so that it is never handed out
+	order, fused := sorted(f.outputs, f.inputs), map[Expr]operand{}
+	if len(pinned) == 0 { // fusing puts off a reading, which pinned results might overwrite
+		fused = fusions(order, f.outputs)
 	}
+	order = slices.DeleteFunc(order, func(x Expr) bool { return fused[x].source != nil })
+	reads := func(x Expr) []Expr {
+		return mapped(x.args, func(arg Expr) Expr { return cmp.Or(fused[arg].source, arg) })
+	}
+	p, m := &Program{}, newMemory(order, slices.AppendSeq(slices.Clone(f.outputs), maps.Keys(pinned)), reads)
+	data := make(map[Expr][]float64, len(order)+len(inputs))
 	for i, x := range f.inputs {
-		m.data[x] = inputs[i]
+		data[x] = inputs[i]
 	}
 	for _, x := range order {
 		if x.rule == nil {
 			require(x.leaf != nil, "a value from inside a function was used outside it")
-			m.data[x] = x.leaf.Data
+			data[x] = x.leaf.Data
 			continue
 		}
 		if offset, ok := viewOf(x); ok {
-			m.data[x] = m.data[x.args[0]][offset:][:x.shape.Size()]
+			data[x] = data[x.args[0]][offset:][:x.shape.Size()]
 			continue
 		}
-		c := &call{Node: x, in: mapped(x.args, func(arg Expr) []float64 { return m.data[arg] }), work: work}
-		c.out = m.place(x)
-		if c.run = c.kernel(); x.fixed {
+		c := &call{Node: x, reads: reads(x), work: work}
+		c.in, c.out = mapped(c.reads, func(arg Expr) []float64 { return data[arg] }), m.place(x, c.reads, pinned[x])
+		if data[x], c.run = c.out, c.kernel(fused); x.fixed {
 			p.slow = append(p.slow, c)
 		} else {
 			p.kernels, p.calls = append(p.kernels, c.run), append(p.calls, c)
 		}
 	}
 	p.Refresh()
-	p.Outputs = mapped(f.outputs, func(y Expr) Value { return Value{y.shape, m.data[y]} })
+	p.Outputs = mapped(f.outputs, func(y Expr) Value { return Value{y.shape, data[y]} })
 	return p
 }
 
-func (c *call) kernel() func() {
-	const small = 400
-	if c.moves && !c.fixed && len(c.out) <= small && len(c.in[0]) <= 8*small {
+// kernel returns the quickest of the ways to compute a call.
+func (c *call) kernel(fused map[Expr]operand) func() {
+	if c.onRuns != nil {
+		operands := mapped(c.args, func(arg Expr) operand {
+			if o, ok := fused[arg]; ok {
+				return o
+			}
+			return whole(arg)
+		})
+		return c.bindBinary(operands[0], operands[1])
+	}
+	if o, ok := c.moved(); ok {
+		return c.bindMoved(o)
+	}
+	if c.moves && !c.fixed && c.suitsGather() {
 		return bindGather(c)
 	}
 	return c.bind(c)
@@ -162,63 +180,4 @@ func viewOf(x Expr) (offset int, ok bool) {
 		return 0, false
 	}
 	return x.view(x)
-}
-
-// memory hands out buffers, and takes each back after its last use.
-type memory struct {
-	data  map[Expr][]float64
-	owner map[Expr]Expr // the node whose buffer a node lies in; nil for an input
-	uses  map[Expr]int  // for each owner, how many readers are still to come
-	free  map[int][][]float64
-	total int // the entries of all buffers
-}
-
-func newMemory(order, outputs []Expr) *memory {
-	m := &memory{map[Expr][]float64{}, map[Expr]Expr{}, map[Expr]int{}, map[int][][]float64{}, 0}
-	for _, x := range order {
-		if _, ok := viewOf(x); ok {
-			m.owner[x] = m.owner[x.args[0]]
-			continue
-		}
-		if x.rule != nil && !x.fixed {
-			m.owner[x] = x
-		}
-		for _, arg := range x.args {
-			m.uses[m.owner[arg]]++
-		}
-	}
-	for _, y := range outputs {
-		m.uses[m.owner[y]]++
-	}
-	return m
-}
-
-// place finds a buffer for x, and frees those that x is the last to read.
-func (m *memory) place(x Expr) []float64 {
-	if x.inPlace {
-		m.release(x.args)
-	} else {
-		defer m.release(x.args)
-	}
-	size := x.shape.Size()
-	if pinned := m.data[x]; pinned != nil {
-		return pinned
-	}
-	if free := m.free[size]; len(free) > 0 && !x.fixed {
-		m.data[x], m.free[size] = free[len(free)-1], free[:len(free)-1]
-	} else {
-		m.total += size
-		require(m.total <= maxEntries, "the formula %s", tooLarge)
-		m.data[x] = make([]float64, size)
-	}
-	return m.data[x]
-}
-
-func (m *memory) release(args []Expr) {
-	for _, arg := range args {
-		owner := m.owner[arg]
-		if m.uses[owner]--; owner != nil && m.uses[owner] == 0 {
-			m.free[owner.shape.Size()] = append(m.free[owner.shape.Size()], m.data[owner])
-		}
-	}
 }

@@ -28,6 +28,10 @@ type rule struct {
 
 	// view returns the offset at which y lies whole in its first argument, if it does. It may be nil.
 	view func(y Expr) (offset int, ok bool)
+	// operand returns y as a route into one of its arguments, or as nothing. It may be nil.
+	operand func(y Expr) operand
+	// onRuns returns the kernel of an elementwise operation that can follow routes. It may be nil.
+	onRuns func(r *vec.Runs) func()
 	// moves says that each entry of the result is a copy of an entry of an argument.
 	moves bool
 	// inPlace says that the result may overwrite an argument of its own size.
@@ -72,10 +76,11 @@ func flag(set bool) int {
 // call is a node together with the memory that it works on.
 type call struct {
 	*Node
-	out  []float64
-	in   [][]float64
-	work []vec.Work // one for each worker
-	run  func()
+	out   []float64
+	in    [][]float64
+	reads []Expr     // the nodes whose numbers are in: the arguments, or the sources of those that are fused
+	work  []vec.Work // one for each worker
+	run   func()
 	// trace, if the kernel sets it, runs in its place and looks inside it for a number that is not finite.
 	trace func() *NonFinite
 }

@@ -162,22 +162,29 @@ func linearizeScan(y Expr, active []bool) Expr {
 	})
 }
 
-// toRecord returns what must be recorded at each step for the needed nodes to be known again.
-// A broadcast or a reshape is cheaper to redo than to store.
-func toRecord(parameters, needed []Expr) (recorded []Expr) {
-	varies := setOf(parameters)
-	for _, x := range sorted(needed, parameters) {
+// toRecord returns what must be recorded at each step for the needed nodes to be known again. What only
+// moves the entries of a node is cheaper to redo than to store, if that node is no larger or is stored anyway.
+func toRecord(parameters, needed []Expr) []Expr {
+	varies, stored := setOf(parameters), map[Expr]bool{}
+	order := sorted(needed, parameters)
+	for _, x := range order {
 		varies[x] = slices.ContainsFunc(x.args, func(arg Expr) bool { return varies[arg] })
 	}
+	moves := func(x Expr) bool { return x.rule != nil && x.moves && len(x.args) == 1 && x.rule != transposeRule }
 	for _, x := range needed {
-		for x.rule == broadcastRule || x.rule == reshapeRule {
+		for moves(x) && x.args[0].shape.Size() <= x.shape.Size() {
 			x = x.args[0]
 		}
-		if varies[x] && !slices.Contains(recorded, x) {
-			recorded = append(recorded, x)
-		}
+		stored[x] = varies[x]
 	}
-	return recorded
+	return slices.DeleteFunc(slices.Concat(parameters, order), func(x Expr) bool {
+		for source := x; moves(source); {
+			if source = source.args[0]; stored[source] {
+				return true
+			}
+		}
+		return !stored[x]
+	})
 }
 
 func bindScan(c *call) func() {

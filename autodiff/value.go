@@ -37,6 +37,8 @@ func (s Shape) dims() []int { return []int{s.Batch, s.Rows, s.Cols} }
 
 func shapeOf(dims []int) Shape { return Shape{dims[0], dims[1], dims[2]} }
 
+func (s Shape) length(axis Axis) int { return s.dims()[axis] }
+
 // with returns s with the given length along an axis.
 func (s Shape) with(axis Axis, length int) Shape {
 	require(axis >= Batch && axis <= Cols, "there is no axis %d; use Batch, Rows or Cols", axis)

@@ -259,6 +259,125 @@ func sinCosAVX512(sin, cos, x []float64)
 //go:noescape
 func sinCosAVX2(sin, cos, x []float64)
 
+func positive(dst, x []float64) {
+	switch path {
+	case avx512:
+		positiveAVX512(dst, x)
+	case avx2:
+		positiveAVX2(dst, x)
+	default:
+		positivePortable(dst, x)
+	}
+}
+
+//go:noescape
+func positiveAVX512(dst, x []float64)
+
+//go:noescape
+func positiveAVX2(dst, x []float64)
+
+func copyRuns(p *Runs) {
+	switch path {
+	case avx512:
+		copyRunsAVX512(p)
+	case avx2:
+		copyRunsAVX2(p)
+	default:
+		copyRunsPortable(p)
+	}
+}
+
+//go:noescape
+func copyRunsAVX512(p *Runs)
+
+//go:noescape
+func copyRunsAVX2(p *Runs)
+
+func addRuns(p *Runs) {
+	switch path {
+	case avx512:
+		addRunsAVX512(p)
+	case avx2:
+		addRunsAVX2(p)
+	default:
+		addRunsPortable(p)
+	}
+}
+
+//go:noescape
+func addRunsAVX512(p *Runs)
+
+//go:noescape
+func addRunsAVX2(p *Runs)
+
+func subRuns(p *Runs) {
+	switch path {
+	case avx512:
+		subRunsAVX512(p)
+	case avx2:
+		subRunsAVX2(p)
+	default:
+		subRunsPortable(p)
+	}
+}
+
+//go:noescape
+func subRunsAVX512(p *Runs)
+
+//go:noescape
+func subRunsAVX2(p *Runs)
+
+func mulRuns(p *Runs) {
+	switch path {
+	case avx512:
+		mulRunsAVX512(p)
+	case avx2:
+		mulRunsAVX2(p)
+	default:
+		mulRunsPortable(p)
+	}
+}
+
+//go:noescape
+func mulRunsAVX512(p *Runs)
+
+//go:noescape
+func mulRunsAVX2(p *Runs)
+
+func divRuns(p *Runs) {
+	switch path {
+	case avx512:
+		divRunsAVX512(p)
+	case avx2:
+		divRunsAVX2(p)
+	default:
+		divRunsPortable(p)
+	}
+}
+
+//go:noescape
+func divRunsAVX512(p *Runs)
+
+//go:noescape
+func divRunsAVX2(p *Runs)
+
+func maxRuns(p *Runs) {
+	switch path {
+	case avx512:
+		maxRunsAVX512(p)
+	case avx2:
+		maxRunsAVX2(p)
+	default:
+		maxRunsPortable(p)
+	}
+}
+
+//go:noescape
+func maxRunsAVX512(p *Runs)
+
+//go:noescape
+func maxRunsAVX2(p *Runs)
+
 func columnDots(dst, a, b []float64, rows int) {
 	switch path {
 	case avx512:

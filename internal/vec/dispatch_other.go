@@ -66,6 +66,34 @@ func sinCos(sin, cos, x []float64) {
 	sinCosPortable(sin, cos, x)
 }
 
+func positive(dst, x []float64) {
+	positivePortable(dst, x)
+}
+
+func copyRuns(p *Runs) {
+	copyRunsPortable(p)
+}
+
+func addRuns(p *Runs) {
+	addRunsPortable(p)
+}
+
+func subRuns(p *Runs) {
+	subRunsPortable(p)
+}
+
+func mulRuns(p *Runs) {
+	mulRunsPortable(p)
+}
+
+func divRuns(p *Runs) {
+	divRunsPortable(p)
+}
+
+func maxRuns(p *Runs) {
+	maxRunsPortable(p)
+}
+
 func columnDots(dst, a, b []float64, rows int) {
 	columnDotsPortable(dst, a, b, rows)
 }

@@ -31,6 +31,9 @@ func Sum(a []float64) float64 { return sum(a) }
 // Sqrt sets dst = √x.
 func Sqrt(dst, x []float64) { sqrt(dst, x[:len(dst)]) }
 
+// Positive sets dst to 1 where x > 0, and to 0 elsewhere.
+func Positive(dst, x []float64) { positive(dst, x[:len(dst)]) }
+
 // Exp sets dst = eˣ, to about one ulp.
 func Exp(dst, x []float64) { exp(dst, x[:len(dst)]) }
 
@@ -80,6 +83,16 @@ func each(dst, x []float64, f func(float64) float64) {
 func mulExp2Portable(dst, a, x []float64) {
 	for i := range dst {
 		dst[i] = a[i] * flooredExp2(x[i])
+	}
+}
+
+func positivePortable(dst, x []float64) {
+	for i := range dst {
+		if x[i] > 0 {
+			dst[i] = 1
+		} else {
+			dst[i] = 0
+		}
 	}
 }
 

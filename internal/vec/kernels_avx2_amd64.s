@@ -64,7 +64,8 @@ DATA constants<>+456(SB)/8, $0xbf56c16c16c1695f
 DATA constants<>+464(SB)/8, $0x3fa5555555555555
 DATA constants<>+472(SB)/8, $0xbfe0000000000000
 DATA constants<>+480(SB)/8, $0x4338000000000001
-GLOBL constants<>(SB), RODATA|NOPTR, $488
+DATA constants<>+488(SB)/8, $0x6570000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $496
 
 // func addAVX2(dst []float64, a []float64, b []float64)
 // Requires: AVX
@@ -2880,6 +2881,1015 @@ chosen15:
 	ADDQ $+4, AX
 
 skip5:
+	VZEROUPPER
+	RET
+
+// func positiveAVX2(dst []float64, x []float64)
+// Requires: AVX
+TEXT ·positiveAVX2(SB), NOSPLIT, $0-48
+	MOVQ $+0, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+12
+	JLT  skip1
+
+loop2:
+	VMOVUPD      (DX)(AX*8), Y0
+	VMOVUPD      32(DX)(AX*8), Y1
+	VMOVUPD      64(DX)(AX*8), Y2
+	VBROADCASTSD constants<>+488(SB), Y3
+	VXORPD       Y4, Y4, Y4
+	VMAXPD       Y4, Y0, Y0
+	VMAXPD       Y4, Y1, Y1
+	VMAXPD       Y4, Y2, Y2
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+192(SB), Y3
+	VMINPD       Y0, Y3, Y0
+	VMINPD       Y1, Y3, Y1
+	VMINPD       Y2, Y3, Y2
+	VMOVUPD      Y0, (CX)(AX*8)
+	VMOVUPD      Y1, 32(CX)(AX*8)
+	VMOVUPD      Y2, 64(CX)(AX*8)
+	ADDQ         $+12, AX
+	SUBQ         $+12, BX
+	CMPQ         BX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip3
+
+loop4:
+	VMOVUPD      (DX)(AX*8), Y0
+	VBROADCASTSD constants<>+488(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VMAXPD       Y2, Y0, Y0
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+192(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(AX*8)
+	ADDQ         $+4, AX
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop4
+
+skip3:
+	CMPQ        BX, $+1
+	JLT         skip5
+	VXORPD      Y0, Y0, Y0
+	CMPQ        BX, $+3
+	JLT         skip7
+	VMOVUPD     (DX)(AX*8), X0
+	VMOVSD      16(DX)(AX*8), X1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	JMP         chosen6
+
+skip7:
+	CMPQ    BX, $+2
+	JLT     skip8
+	VMOVUPD (DX)(AX*8), X0
+	JMP     chosen6
+
+skip8:
+	CMPQ   BX, $+1
+	JLT    skip9
+	VMOVSD (DX)(AX*8), X0
+	JMP    chosen6
+
+skip9:
+chosen6:
+	VBROADCASTSD constants<>+488(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VMAXPD       Y2, Y0, Y0
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+192(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	CMPQ         BX, $+4
+	JLT          skip11
+	VMOVUPD      Y0, (CX)(AX*8)
+	JMP          chosen10
+
+skip11:
+	CMPQ         BX, $+3
+	JLT          skip12
+	VMOVUPD      X0, (CX)(AX*8)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVSD       X0, 16(CX)(AX*8)
+	JMP          chosen10
+
+skip12:
+	CMPQ    BX, $+2
+	JLT     skip13
+	VMOVUPD X0, (CX)(AX*8)
+	JMP     chosen10
+
+skip13:
+	CMPQ   BX, $+1
+	JLT    skip14
+	VMOVSD X0, (CX)(AX*8)
+	JMP    chosen10
+
+skip14:
+chosen10:
+	ADDQ $+4, AX
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func copyRunsAVX2(p *byte)
+// Requires: AVX
+TEXT ·copyRunsAVX2(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	MOVQ Runs_starts+0(AX), CX
+	MOVQ Runs_length+0(AX), DX
+	MOVQ Runs_starts+8(AX), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ    $+0, SI
+	MOVLQSX (CX), DI
+	MOVQ    Runs_dst+0(AX), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVLQSX 4(CX), R8
+	MOVQ    Runs_a+0(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	MOVLQSX 8(CX), R9
+	MOVQ    Runs_b+0(AX), R10
+	LEAQ    (R10)(R9*8), R9
+	MOVQ    DX, R9
+	CMPQ    R9, $+16
+	JLT     skip3
+
+loop4:
+	VMOVUPD (R8)(SI*8), Y0
+	VMOVUPD 32(R8)(SI*8), Y1
+	VMOVUPD 64(R8)(SI*8), Y2
+	VMOVUPD 96(R8)(SI*8), Y3
+	VMOVUPD Y0, (DI)(SI*8)
+	VMOVUPD Y1, 32(DI)(SI*8)
+	VMOVUPD Y2, 64(DI)(SI*8)
+	VMOVUPD Y3, 96(DI)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ R9, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPD (R8)(SI*8), Y0
+	VMOVUPD Y0, (DI)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, R9
+	CMPQ    R9, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ        R9, $+1
+	JLT         skip7
+	VXORPD      Y0, Y0, Y0
+	CMPQ        R9, $+3
+	JLT         skip9
+	VMOVUPD     (R8)(SI*8), X0
+	VMOVSD      16(R8)(SI*8), X1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	JMP         chosen8
+
+skip9:
+	CMPQ    R9, $+2
+	JLT     skip10
+	VMOVUPD (R8)(SI*8), X0
+	JMP     chosen8
+
+skip10:
+	CMPQ   R9, $+1
+	JLT    skip11
+	VMOVSD (R8)(SI*8), X0
+	JMP    chosen8
+
+skip11:
+chosen8:
+	CMPQ    R9, $+4
+	JLT     skip13
+	VMOVUPD Y0, (DI)(SI*8)
+	JMP     chosen12
+
+skip13:
+	CMPQ         R9, $+3
+	JLT          skip14
+	VMOVUPD      X0, (DI)(SI*8)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVSD       X0, 16(DI)(SI*8)
+	JMP          chosen12
+
+skip14:
+	CMPQ    R9, $+2
+	JLT     skip15
+	VMOVUPD X0, (DI)(SI*8)
+	JMP     chosen12
+
+skip15:
+	CMPQ   R9, $+1
+	JLT    skip16
+	VMOVSD X0, (DI)(SI*8)
+	JMP    chosen12
+
+skip16:
+chosen12:
+	ADDQ $+4, SI
+
+skip7:
+	ADDQ $+12, CX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func addRunsAVX2(p *byte)
+// Requires: AVX
+TEXT ·addRunsAVX2(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	MOVQ Runs_starts+0(AX), CX
+	MOVQ Runs_length+0(AX), DX
+	MOVQ Runs_starts+8(AX), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ    $+0, SI
+	MOVLQSX (CX), DI
+	MOVQ    Runs_dst+0(AX), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVLQSX 4(CX), R8
+	MOVQ    Runs_a+0(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	MOVLQSX 8(CX), R9
+	MOVQ    Runs_b+0(AX), R10
+	LEAQ    (R10)(R9*8), R9
+	MOVQ    DX, R10
+	CMPQ    R10, $+16
+	JLT     skip3
+
+loop4:
+	VMOVUPD (R8)(SI*8), Y0
+	VMOVUPD 32(R8)(SI*8), Y1
+	VMOVUPD 64(R8)(SI*8), Y2
+	VMOVUPD 96(R8)(SI*8), Y3
+	VMOVUPD (R9)(SI*8), Y4
+	VMOVUPD 32(R9)(SI*8), Y5
+	VMOVUPD 64(R9)(SI*8), Y6
+	VMOVUPD 96(R9)(SI*8), Y7
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
+	VMOVUPD Y0, (DI)(SI*8)
+	VMOVUPD Y1, 32(DI)(SI*8)
+	VMOVUPD Y2, 64(DI)(SI*8)
+	VMOVUPD Y3, 96(DI)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, R10
+	CMPQ    R10, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ R10, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPD (R8)(SI*8), Y0
+	VMOVUPD (R9)(SI*8), Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD Y0, (DI)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, R10
+	CMPQ    R10, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ        R10, $+1
+	JLT         skip7
+	VXORPD      Y0, Y0, Y0
+	CMPQ        R10, $+3
+	JLT         skip9
+	VMOVUPD     (R8)(SI*8), X0
+	VMOVSD      16(R8)(SI*8), X1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	JMP         chosen8
+
+skip9:
+	CMPQ    R10, $+2
+	JLT     skip10
+	VMOVUPD (R8)(SI*8), X0
+	JMP     chosen8
+
+skip10:
+	CMPQ   R10, $+1
+	JLT    skip11
+	VMOVSD (R8)(SI*8), X0
+	JMP    chosen8
+
+skip11:
+chosen8:
+	VXORPD      Y1, Y1, Y1
+	CMPQ        R10, $+3
+	JLT         skip13
+	VMOVUPD     (R9)(SI*8), X1
+	VMOVSD      16(R9)(SI*8), X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	JMP         chosen12
+
+skip13:
+	CMPQ    R10, $+2
+	JLT     skip14
+	VMOVUPD (R9)(SI*8), X1
+	JMP     chosen12
+
+skip14:
+	CMPQ   R10, $+1
+	JLT    skip15
+	VMOVSD (R9)(SI*8), X1
+	JMP    chosen12
+
+skip15:
+chosen12:
+	VADDPD  Y1, Y0, Y0
+	CMPQ    R10, $+4
+	JLT     skip17
+	VMOVUPD Y0, (DI)(SI*8)
+	JMP     chosen16
+
+skip17:
+	CMPQ         R10, $+3
+	JLT          skip18
+	VMOVUPD      X0, (DI)(SI*8)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVSD       X0, 16(DI)(SI*8)
+	JMP          chosen16
+
+skip18:
+	CMPQ    R10, $+2
+	JLT     skip19
+	VMOVUPD X0, (DI)(SI*8)
+	JMP     chosen16
+
+skip19:
+	CMPQ   R10, $+1
+	JLT    skip20
+	VMOVSD X0, (DI)(SI*8)
+	JMP    chosen16
+
+skip20:
+chosen16:
+	ADDQ $+4, SI
+
+skip7:
+	ADDQ $+12, CX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func subRunsAVX2(p *byte)
+// Requires: AVX
+TEXT ·subRunsAVX2(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	MOVQ Runs_starts+0(AX), CX
+	MOVQ Runs_length+0(AX), DX
+	MOVQ Runs_starts+8(AX), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ    $+0, SI
+	MOVLQSX (CX), DI
+	MOVQ    Runs_dst+0(AX), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVLQSX 4(CX), R8
+	MOVQ    Runs_a+0(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	MOVLQSX 8(CX), R9
+	MOVQ    Runs_b+0(AX), R10
+	LEAQ    (R10)(R9*8), R9
+	MOVQ    DX, R10
+	CMPQ    R10, $+16
+	JLT     skip3
+
+loop4:
+	VMOVUPD (R8)(SI*8), Y0
+	VMOVUPD 32(R8)(SI*8), Y1
+	VMOVUPD 64(R8)(SI*8), Y2
+	VMOVUPD 96(R8)(SI*8), Y3
+	VMOVUPD (R9)(SI*8), Y4
+	VMOVUPD 32(R9)(SI*8), Y5
+	VMOVUPD 64(R9)(SI*8), Y6
+	VMOVUPD 96(R9)(SI*8), Y7
+	VSUBPD  Y4, Y0, Y0
+	VSUBPD  Y5, Y1, Y1
+	VSUBPD  Y6, Y2, Y2
+	VSUBPD  Y7, Y3, Y3
+	VMOVUPD Y0, (DI)(SI*8)
+	VMOVUPD Y1, 32(DI)(SI*8)
+	VMOVUPD Y2, 64(DI)(SI*8)
+	VMOVUPD Y3, 96(DI)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, R10
+	CMPQ    R10, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ R10, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPD (R8)(SI*8), Y0
+	VMOVUPD (R9)(SI*8), Y1
+	VSUBPD  Y1, Y0, Y0
+	VMOVUPD Y0, (DI)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, R10
+	CMPQ    R10, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ        R10, $+1
+	JLT         skip7
+	VXORPD      Y0, Y0, Y0
+	CMPQ        R10, $+3
+	JLT         skip9
+	VMOVUPD     (R8)(SI*8), X0
+	VMOVSD      16(R8)(SI*8), X1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	JMP         chosen8
+
+skip9:
+	CMPQ    R10, $+2
+	JLT     skip10
+	VMOVUPD (R8)(SI*8), X0
+	JMP     chosen8
+
+skip10:
+	CMPQ   R10, $+1
+	JLT    skip11
+	VMOVSD (R8)(SI*8), X0
+	JMP    chosen8
+
+skip11:
+chosen8:
+	VXORPD      Y1, Y1, Y1
+	CMPQ        R10, $+3
+	JLT         skip13
+	VMOVUPD     (R9)(SI*8), X1
+	VMOVSD      16(R9)(SI*8), X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	JMP         chosen12
+
+skip13:
+	CMPQ    R10, $+2
+	JLT     skip14
+	VMOVUPD (R9)(SI*8), X1
+	JMP     chosen12
+
+skip14:
+	CMPQ   R10, $+1
+	JLT    skip15
+	VMOVSD (R9)(SI*8), X1
+	JMP    chosen12
+
+skip15:
+chosen12:
+	VSUBPD  Y1, Y0, Y0
+	CMPQ    R10, $+4
+	JLT     skip17
+	VMOVUPD Y0, (DI)(SI*8)
+	JMP     chosen16
+
+skip17:
+	CMPQ         R10, $+3
+	JLT          skip18
+	VMOVUPD      X0, (DI)(SI*8)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVSD       X0, 16(DI)(SI*8)
+	JMP          chosen16
+
+skip18:
+	CMPQ    R10, $+2
+	JLT     skip19
+	VMOVUPD X0, (DI)(SI*8)
+	JMP     chosen16
+
+skip19:
+	CMPQ   R10, $+1
+	JLT    skip20
+	VMOVSD X0, (DI)(SI*8)
+	JMP    chosen16
+
+skip20:
+chosen16:
+	ADDQ $+4, SI
+
+skip7:
+	ADDQ $+12, CX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mulRunsAVX2(p *byte)
+// Requires: AVX
+TEXT ·mulRunsAVX2(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	MOVQ Runs_starts+0(AX), CX
+	MOVQ Runs_length+0(AX), DX
+	MOVQ Runs_starts+8(AX), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ    $+0, SI
+	MOVLQSX (CX), DI
+	MOVQ    Runs_dst+0(AX), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVLQSX 4(CX), R8
+	MOVQ    Runs_a+0(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	MOVLQSX 8(CX), R9
+	MOVQ    Runs_b+0(AX), R10
+	LEAQ    (R10)(R9*8), R9
+	MOVQ    DX, R10
+	CMPQ    R10, $+16
+	JLT     skip3
+
+loop4:
+	VMOVUPD (R8)(SI*8), Y0
+	VMOVUPD 32(R8)(SI*8), Y1
+	VMOVUPD 64(R8)(SI*8), Y2
+	VMOVUPD 96(R8)(SI*8), Y3
+	VMOVUPD (R9)(SI*8), Y4
+	VMOVUPD 32(R9)(SI*8), Y5
+	VMOVUPD 64(R9)(SI*8), Y6
+	VMOVUPD 96(R9)(SI*8), Y7
+	VMULPD  Y4, Y0, Y0
+	VMULPD  Y5, Y1, Y1
+	VMULPD  Y6, Y2, Y2
+	VMULPD  Y7, Y3, Y3
+	VMOVUPD Y0, (DI)(SI*8)
+	VMOVUPD Y1, 32(DI)(SI*8)
+	VMOVUPD Y2, 64(DI)(SI*8)
+	VMOVUPD Y3, 96(DI)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, R10
+	CMPQ    R10, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ R10, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPD (R8)(SI*8), Y0
+	VMOVUPD (R9)(SI*8), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, (DI)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, R10
+	CMPQ    R10, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ        R10, $+1
+	JLT         skip7
+	VXORPD      Y0, Y0, Y0
+	CMPQ        R10, $+3
+	JLT         skip9
+	VMOVUPD     (R8)(SI*8), X0
+	VMOVSD      16(R8)(SI*8), X1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	JMP         chosen8
+
+skip9:
+	CMPQ    R10, $+2
+	JLT     skip10
+	VMOVUPD (R8)(SI*8), X0
+	JMP     chosen8
+
+skip10:
+	CMPQ   R10, $+1
+	JLT    skip11
+	VMOVSD (R8)(SI*8), X0
+	JMP    chosen8
+
+skip11:
+chosen8:
+	VXORPD      Y1, Y1, Y1
+	CMPQ        R10, $+3
+	JLT         skip13
+	VMOVUPD     (R9)(SI*8), X1
+	VMOVSD      16(R9)(SI*8), X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	JMP         chosen12
+
+skip13:
+	CMPQ    R10, $+2
+	JLT     skip14
+	VMOVUPD (R9)(SI*8), X1
+	JMP     chosen12
+
+skip14:
+	CMPQ   R10, $+1
+	JLT    skip15
+	VMOVSD (R9)(SI*8), X1
+	JMP    chosen12
+
+skip15:
+chosen12:
+	VMULPD  Y1, Y0, Y0
+	CMPQ    R10, $+4
+	JLT     skip17
+	VMOVUPD Y0, (DI)(SI*8)
+	JMP     chosen16
+
+skip17:
+	CMPQ         R10, $+3
+	JLT          skip18
+	VMOVUPD      X0, (DI)(SI*8)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVSD       X0, 16(DI)(SI*8)
+	JMP          chosen16
+
+skip18:
+	CMPQ    R10, $+2
+	JLT     skip19
+	VMOVUPD X0, (DI)(SI*8)
+	JMP     chosen16
+
+skip19:
+	CMPQ   R10, $+1
+	JLT    skip20
+	VMOVSD X0, (DI)(SI*8)
+	JMP    chosen16
+
+skip20:
+chosen16:
+	ADDQ $+4, SI
+
+skip7:
+	ADDQ $+12, CX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func divRunsAVX2(p *byte)
+// Requires: AVX
+TEXT ·divRunsAVX2(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	MOVQ Runs_starts+0(AX), CX
+	MOVQ Runs_length+0(AX), DX
+	MOVQ Runs_starts+8(AX), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ    $+0, SI
+	MOVLQSX (CX), DI
+	MOVQ    Runs_dst+0(AX), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVLQSX 4(CX), R8
+	MOVQ    Runs_a+0(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	MOVLQSX 8(CX), R9
+	MOVQ    Runs_b+0(AX), R10
+	LEAQ    (R10)(R9*8), R9
+	MOVQ    DX, R10
+	CMPQ    R10, $+16
+	JLT     skip3
+
+loop4:
+	VMOVUPD (R8)(SI*8), Y0
+	VMOVUPD 32(R8)(SI*8), Y1
+	VMOVUPD 64(R8)(SI*8), Y2
+	VMOVUPD 96(R8)(SI*8), Y3
+	VMOVUPD (R9)(SI*8), Y4
+	VMOVUPD 32(R9)(SI*8), Y5
+	VMOVUPD 64(R9)(SI*8), Y6
+	VMOVUPD 96(R9)(SI*8), Y7
+	VDIVPD  Y4, Y0, Y0
+	VDIVPD  Y5, Y1, Y1
+	VDIVPD  Y6, Y2, Y2
+	VDIVPD  Y7, Y3, Y3
+	VMOVUPD Y0, (DI)(SI*8)
+	VMOVUPD Y1, 32(DI)(SI*8)
+	VMOVUPD Y2, 64(DI)(SI*8)
+	VMOVUPD Y3, 96(DI)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, R10
+	CMPQ    R10, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ R10, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPD (R8)(SI*8), Y0
+	VMOVUPD (R9)(SI*8), Y1
+	VDIVPD  Y1, Y0, Y0
+	VMOVUPD Y0, (DI)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, R10
+	CMPQ    R10, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ        R10, $+1
+	JLT         skip7
+	VXORPD      Y0, Y0, Y0
+	CMPQ        R10, $+3
+	JLT         skip9
+	VMOVUPD     (R8)(SI*8), X0
+	VMOVSD      16(R8)(SI*8), X1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	JMP         chosen8
+
+skip9:
+	CMPQ    R10, $+2
+	JLT     skip10
+	VMOVUPD (R8)(SI*8), X0
+	JMP     chosen8
+
+skip10:
+	CMPQ   R10, $+1
+	JLT    skip11
+	VMOVSD (R8)(SI*8), X0
+	JMP    chosen8
+
+skip11:
+chosen8:
+	VXORPD      Y1, Y1, Y1
+	CMPQ        R10, $+3
+	JLT         skip13
+	VMOVUPD     (R9)(SI*8), X1
+	VMOVSD      16(R9)(SI*8), X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	JMP         chosen12
+
+skip13:
+	CMPQ    R10, $+2
+	JLT     skip14
+	VMOVUPD (R9)(SI*8), X1
+	JMP     chosen12
+
+skip14:
+	CMPQ   R10, $+1
+	JLT    skip15
+	VMOVSD (R9)(SI*8), X1
+	JMP    chosen12
+
+skip15:
+chosen12:
+	VDIVPD  Y1, Y0, Y0
+	CMPQ    R10, $+4
+	JLT     skip17
+	VMOVUPD Y0, (DI)(SI*8)
+	JMP     chosen16
+
+skip17:
+	CMPQ         R10, $+3
+	JLT          skip18
+	VMOVUPD      X0, (DI)(SI*8)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVSD       X0, 16(DI)(SI*8)
+	JMP          chosen16
+
+skip18:
+	CMPQ    R10, $+2
+	JLT     skip19
+	VMOVUPD X0, (DI)(SI*8)
+	JMP     chosen16
+
+skip19:
+	CMPQ   R10, $+1
+	JLT    skip20
+	VMOVSD X0, (DI)(SI*8)
+	JMP    chosen16
+
+skip20:
+chosen16:
+	ADDQ $+4, SI
+
+skip7:
+	ADDQ $+12, CX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func maxRunsAVX2(p *byte)
+// Requires: AVX
+TEXT ·maxRunsAVX2(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	MOVQ Runs_starts+0(AX), CX
+	MOVQ Runs_length+0(AX), DX
+	MOVQ Runs_starts+8(AX), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ    $+0, SI
+	MOVLQSX (CX), DI
+	MOVQ    Runs_dst+0(AX), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVLQSX 4(CX), R8
+	MOVQ    Runs_a+0(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	MOVLQSX 8(CX), R9
+	MOVQ    Runs_b+0(AX), R10
+	LEAQ    (R10)(R9*8), R9
+	MOVQ    DX, R10
+	CMPQ    R10, $+16
+	JLT     skip3
+
+loop4:
+	VBROADCASTSD constants<>+320(SB), Y0
+	VMOVUPD      (R8)(SI*8), Y1
+	VMOVUPD      32(R8)(SI*8), Y2
+	VMOVUPD      64(R8)(SI*8), Y3
+	VMOVUPD      96(R8)(SI*8), Y4
+	VXORPD       Y0, Y1, Y1
+	VXORPD       Y0, Y2, Y2
+	VXORPD       Y0, Y3, Y3
+	VXORPD       Y0, Y4, Y4
+	VMOVUPD      (R9)(SI*8), Y5
+	VMOVUPD      32(R9)(SI*8), Y6
+	VMOVUPD      64(R9)(SI*8), Y7
+	VMOVUPD      96(R9)(SI*8), Y8
+	VXORPD       Y0, Y5, Y5
+	VXORPD       Y0, Y6, Y6
+	VXORPD       Y0, Y7, Y7
+	VXORPD       Y0, Y8, Y8
+	VMINPD       Y1, Y5, Y9
+	VMINPD       Y2, Y6, Y10
+	VMINPD       Y3, Y7, Y11
+	VMINPD       Y4, Y8, Y12
+	VMINPD       Y5, Y1, Y5
+	VMINPD       Y6, Y2, Y6
+	VMINPD       Y7, Y3, Y7
+	VMINPD       Y8, Y4, Y8
+	VORPD        Y5, Y9, Y9
+	VORPD        Y6, Y10, Y10
+	VORPD        Y7, Y11, Y11
+	VORPD        Y8, Y12, Y12
+	VXORPD       Y0, Y9, Y9
+	VXORPD       Y0, Y10, Y10
+	VXORPD       Y0, Y11, Y11
+	VXORPD       Y0, Y12, Y12
+	VMOVUPD      Y9, (DI)(SI*8)
+	VMOVUPD      Y10, 32(DI)(SI*8)
+	VMOVUPD      Y11, 64(DI)(SI*8)
+	VMOVUPD      Y12, 96(DI)(SI*8)
+	ADDQ         $+16, SI
+	SUBQ         $+16, R10
+	CMPQ         R10, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ R10, $+4
+	JLT  skip5
+
+loop6:
+	VBROADCASTSD constants<>+320(SB), Y0
+	VMOVUPD      (R8)(SI*8), Y1
+	VXORPD       Y0, Y1, Y1
+	VMOVUPD      (R9)(SI*8), Y2
+	VXORPD       Y0, Y2, Y2
+	VMINPD       Y1, Y2, Y3
+	VMINPD       Y2, Y1, Y2
+	VORPD        Y2, Y3, Y3
+	VXORPD       Y0, Y3, Y3
+	VMOVUPD      Y3, (DI)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, R10
+	CMPQ         R10, $+4
+	JGE          loop6
+
+skip5:
+	CMPQ         R10, $+1
+	JLT          skip7
+	VBROADCASTSD constants<>+320(SB), Y0
+	VXORPD       Y1, Y1, Y1
+	CMPQ         R10, $+3
+	JLT          skip9
+	VMOVUPD      (R8)(SI*8), X1
+	VMOVSD       16(R8)(SI*8), X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	JMP          chosen8
+
+skip9:
+	CMPQ    R10, $+2
+	JLT     skip10
+	VMOVUPD (R8)(SI*8), X1
+	JMP     chosen8
+
+skip10:
+	CMPQ   R10, $+1
+	JLT    skip11
+	VMOVSD (R8)(SI*8), X1
+	JMP    chosen8
+
+skip11:
+chosen8:
+	VXORPD      Y0, Y1, Y1
+	VXORPD      Y2, Y2, Y2
+	CMPQ        R10, $+3
+	JLT         skip13
+	VMOVUPD     (R9)(SI*8), X2
+	VMOVSD      16(R9)(SI*8), X3
+	VINSERTF128 $0x01, X3, Y2, Y2
+	JMP         chosen12
+
+skip13:
+	CMPQ    R10, $+2
+	JLT     skip14
+	VMOVUPD (R9)(SI*8), X2
+	JMP     chosen12
+
+skip14:
+	CMPQ   R10, $+1
+	JLT    skip15
+	VMOVSD (R9)(SI*8), X2
+	JMP    chosen12
+
+skip15:
+chosen12:
+	VXORPD  Y0, Y2, Y2
+	VMINPD  Y1, Y2, Y3
+	VMINPD  Y2, Y1, Y2
+	VORPD   Y2, Y3, Y3
+	VXORPD  Y0, Y3, Y3
+	CMPQ    R10, $+4
+	JLT     skip17
+	VMOVUPD Y3, (DI)(SI*8)
+	JMP     chosen16
+
+skip17:
+	CMPQ         R10, $+3
+	JLT          skip18
+	VMOVUPD      X3, (DI)(SI*8)
+	VEXTRACTF128 $0x01, Y3, X0
+	VMOVSD       X0, 16(DI)(SI*8)
+	JMP          chosen16
+
+skip18:
+	CMPQ    R10, $+2
+	JLT     skip19
+	VMOVUPD X3, (DI)(SI*8)
+	JMP     chosen16
+
+skip19:
+	CMPQ   R10, $+1
+	JLT    skip20
+	VMOVSD X3, (DI)(SI*8)
+	JMP    chosen16
+
+skip20:
+chosen16:
+	ADDQ $+4, SI
+
+skip7:
+	ADDQ $+12, CX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
 	VZEROUPPER
 	RET
 

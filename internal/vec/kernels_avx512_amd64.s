@@ -108,39 +108,40 @@ DATA constants<>+808(SB)/8, $0xbf56c16c16c1695f
 DATA constants<>+816(SB)/8, $0x3fa5555555555555
 DATA constants<>+824(SB)/8, $0xbfe0000000000000
 DATA constants<>+832(SB)/8, $0x4338000000000001
-DATA constants<>+840(SB)/8, $0x3ff0000000000000
-DATA constants<>+848(SB)/8, $0x3ff0b5586cf9890f
-DATA constants<>+856(SB)/8, $0x3ff172b83c7d517b
-DATA constants<>+864(SB)/8, $0x3ff2387a6e756238
-DATA constants<>+872(SB)/8, $0x3ff306fe0a31b715
-DATA constants<>+880(SB)/8, $0x3ff3dea64c123422
-DATA constants<>+888(SB)/8, $0x3ff4bfdad5362a27
-DATA constants<>+896(SB)/8, $0x3ff5ab07dd485429
-DATA constants<>+904(SB)/8, $0x3ff6a09e667f3bcd
-DATA constants<>+912(SB)/8, $0x3ff7a11473eb0187
-DATA constants<>+920(SB)/8, $0x3ff8ace5422aa0db
-DATA constants<>+928(SB)/8, $0x3ff9c49182a3f090
-DATA constants<>+936(SB)/8, $0x3ffae89f995ad3ad
-DATA constants<>+944(SB)/8, $0x3ffc199bdd85529c
-DATA constants<>+952(SB)/8, $0x3ffd5818dcfba487
-DATA constants<>+960(SB)/8, $0x3ffea4afa2a490da
-DATA constants<>+968(SB)/8, $0x3ff0000000000000
-DATA constants<>+976(SB)/8, $0x3ff0b5586cf9890f
-DATA constants<>+984(SB)/8, $0x3ff172b83c7d517b
-DATA constants<>+992(SB)/8, $0x3ff2387a6e756238
-DATA constants<>+1000(SB)/8, $0x3ff306fe0a31b715
-DATA constants<>+1008(SB)/8, $0x3ff3dea64c123422
-DATA constants<>+1016(SB)/8, $0x3ff4bfdad5362a27
-DATA constants<>+1024(SB)/8, $0x3ff5ab07dd485429
-DATA constants<>+1032(SB)/8, $0x3ff6a09e667f3bcd
-DATA constants<>+1040(SB)/8, $0x3ff7a11473eb0187
-DATA constants<>+1048(SB)/8, $0x3ff8ace5422aa0db
-DATA constants<>+1056(SB)/8, $0x3ff9c49182a3f090
-DATA constants<>+1064(SB)/8, $0x3ffae89f995ad3ad
-DATA constants<>+1072(SB)/8, $0x3ffc199bdd85529c
-DATA constants<>+1080(SB)/8, $0x3ffd5818dcfba487
-DATA constants<>+1088(SB)/8, $0x3ffea4afa2a490da
-GLOBL constants<>(SB), RODATA|NOPTR, $1096
+DATA constants<>+840(SB)/8, $0x6570000000000000
+DATA constants<>+848(SB)/8, $0x3ff0000000000000
+DATA constants<>+856(SB)/8, $0x3ff0b5586cf9890f
+DATA constants<>+864(SB)/8, $0x3ff172b83c7d517b
+DATA constants<>+872(SB)/8, $0x3ff2387a6e756238
+DATA constants<>+880(SB)/8, $0x3ff306fe0a31b715
+DATA constants<>+888(SB)/8, $0x3ff3dea64c123422
+DATA constants<>+896(SB)/8, $0x3ff4bfdad5362a27
+DATA constants<>+904(SB)/8, $0x3ff5ab07dd485429
+DATA constants<>+912(SB)/8, $0x3ff6a09e667f3bcd
+DATA constants<>+920(SB)/8, $0x3ff7a11473eb0187
+DATA constants<>+928(SB)/8, $0x3ff8ace5422aa0db
+DATA constants<>+936(SB)/8, $0x3ff9c49182a3f090
+DATA constants<>+944(SB)/8, $0x3ffae89f995ad3ad
+DATA constants<>+952(SB)/8, $0x3ffc199bdd85529c
+DATA constants<>+960(SB)/8, $0x3ffd5818dcfba487
+DATA constants<>+968(SB)/8, $0x3ffea4afa2a490da
+DATA constants<>+976(SB)/8, $0x3ff0000000000000
+DATA constants<>+984(SB)/8, $0x3ff0b5586cf9890f
+DATA constants<>+992(SB)/8, $0x3ff172b83c7d517b
+DATA constants<>+1000(SB)/8, $0x3ff2387a6e756238
+DATA constants<>+1008(SB)/8, $0x3ff306fe0a31b715
+DATA constants<>+1016(SB)/8, $0x3ff3dea64c123422
+DATA constants<>+1024(SB)/8, $0x3ff4bfdad5362a27
+DATA constants<>+1032(SB)/8, $0x3ff5ab07dd485429
+DATA constants<>+1040(SB)/8, $0x3ff6a09e667f3bcd
+DATA constants<>+1048(SB)/8, $0x3ff7a11473eb0187
+DATA constants<>+1056(SB)/8, $0x3ff8ace5422aa0db
+DATA constants<>+1064(SB)/8, $0x3ff9c49182a3f090
+DATA constants<>+1072(SB)/8, $0x3ffae89f995ad3ad
+DATA constants<>+1080(SB)/8, $0x3ffc199bdd85529c
+DATA constants<>+1088(SB)/8, $0x3ffd5818dcfba487
+DATA constants<>+1096(SB)/8, $0x3ffea4afa2a490da
+GLOBL constants<>(SB), RODATA|NOPTR, $1104
 
 // func addAVX512(dst []float64, a []float64, b []float64)
 // Requires: AVX, AVX512F, BMI2
@@ -2623,6 +2624,620 @@ skip3:
 	ADDQ         $+8, AX
 
 skip5:
+	VZEROUPPER
+	RET
+
+// func positiveAVX512(dst []float64, x []float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·positiveAVX512(SB), NOSPLIT, $0-48
+	MOVQ $+0, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+48
+	JLT  skip1
+
+loop2:
+	VMOVUPD      (DX)(AX*8), Z0
+	VMOVUPD      64(DX)(AX*8), Z1
+	VMOVUPD      128(DX)(AX*8), Z2
+	VMOVUPD      192(DX)(AX*8), Z3
+	VMOVUPD      256(DX)(AX*8), Z4
+	VMOVUPD      320(DX)(AX*8), Z5
+	VBROADCASTSD constants<>+840(SB), Z6
+	VXORPD       Z7, Z7, Z7
+	VMAXPD       Z7, Z0, Z0
+	VMAXPD       Z7, Z1, Z1
+	VMAXPD       Z7, Z2, Z2
+	VMAXPD       Z7, Z3, Z3
+	VMAXPD       Z7, Z4, Z4
+	VMAXPD       Z7, Z5, Z5
+	VMULPD       Z6, Z0, Z0
+	VMULPD       Z6, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z6, Z3, Z3
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z6, Z5, Z5
+	VMULPD       Z6, Z0, Z0
+	VMULPD       Z6, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z6, Z3, Z3
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z6, Z5, Z5
+	VBROADCASTSD constants<>+536(SB), Z6
+	VMINPD       Z0, Z6, Z0
+	VMINPD       Z1, Z6, Z1
+	VMINPD       Z2, Z6, Z2
+	VMINPD       Z3, Z6, Z3
+	VMINPD       Z4, Z6, Z4
+	VMINPD       Z5, Z6, Z5
+	VMOVUPD      Z0, (CX)(AX*8)
+	VMOVUPD      Z1, 64(CX)(AX*8)
+	VMOVUPD      Z2, 128(CX)(AX*8)
+	VMOVUPD      Z3, 192(CX)(AX*8)
+	VMOVUPD      Z4, 256(CX)(AX*8)
+	VMOVUPD      Z5, 320(CX)(AX*8)
+	ADDQ         $+48, AX
+	SUBQ         $+48, BX
+	CMPQ         BX, $+48
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip3
+
+loop4:
+	VMOVUPD      (DX)(AX*8), Z0
+	VBROADCASTSD constants<>+840(SB), Z1
+	VXORPD       Z2, Z2, Z2
+	VMAXPD       Z2, Z0, Z0
+	VMULPD       Z1, Z0, Z0
+	VMULPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+536(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPD      Z0, (CX)(AX*8)
+	ADDQ         $+8, AX
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ         BX, $+1
+	JLT          skip5
+	MOVQ         $-1, SI
+	BZHIQ        BX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(AX*8), K1, Z0
+	VBROADCASTSD constants<>+840(SB), Z1
+	VXORPD       Z2, Z2, Z2
+	VMAXPD       Z2, Z0, Z0
+	VMULPD       Z1, Z0, Z0
+	VMULPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+536(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (CX)(AX*8)
+	ADDQ         $+8, AX
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func copyRunsAVX512(p *byte)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·copyRunsAVX512(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	MOVQ Runs_starts+0(AX), CX
+	MOVQ Runs_length+0(AX), DX
+	MOVQ Runs_starts+8(AX), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ    $+0, SI
+	MOVLQSX (CX), DI
+	MOVQ    Runs_dst+0(AX), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVLQSX 4(CX), R8
+	MOVQ    Runs_a+0(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	MOVLQSX 8(CX), R9
+	MOVQ    Runs_b+0(AX), R10
+	LEAQ    (R10)(R9*8), R9
+	MOVQ    DX, R9
+	CMPQ    R9, $+32
+	JLT     skip3
+
+loop4:
+	VMOVUPD (R8)(SI*8), Z0
+	VMOVUPD 64(R8)(SI*8), Z1
+	VMOVUPD 128(R8)(SI*8), Z2
+	VMOVUPD 192(R8)(SI*8), Z3
+	VMOVUPD Z0, (DI)(SI*8)
+	VMOVUPD Z1, 64(DI)(SI*8)
+	VMOVUPD Z2, 128(DI)(SI*8)
+	VMOVUPD Z3, 192(DI)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, R9
+	CMPQ    R9, $+32
+	JGE     loop4
+
+skip3:
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPD (R8)(SI*8), Z0
+	VMOVUPD Z0, (DI)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ      R9, $+1
+	JLT       skip7
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (R8)(SI*8), K1, Z0
+	VMOVUPD   Z0, K1, (DI)(SI*8)
+	ADDQ      $+8, SI
+
+skip7:
+	ADDQ $+12, CX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func addRunsAVX512(p *byte)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addRunsAVX512(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	MOVQ Runs_starts+0(AX), CX
+	MOVQ Runs_length+0(AX), DX
+	MOVQ Runs_starts+8(AX), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ    $+0, SI
+	MOVLQSX (CX), DI
+	MOVQ    Runs_dst+0(AX), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVLQSX 4(CX), R8
+	MOVQ    Runs_a+0(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	MOVLQSX 8(CX), R9
+	MOVQ    Runs_b+0(AX), R10
+	LEAQ    (R10)(R9*8), R9
+	MOVQ    DX, R10
+	CMPQ    R10, $+32
+	JLT     skip3
+
+loop4:
+	VMOVUPD (R8)(SI*8), Z0
+	VMOVUPD 64(R8)(SI*8), Z1
+	VMOVUPD 128(R8)(SI*8), Z2
+	VMOVUPD 192(R8)(SI*8), Z3
+	VMOVUPD (R9)(SI*8), Z4
+	VMOVUPD 64(R9)(SI*8), Z5
+	VMOVUPD 128(R9)(SI*8), Z6
+	VMOVUPD 192(R9)(SI*8), Z7
+	VADDPD  Z4, Z0, Z0
+	VADDPD  Z5, Z1, Z1
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	VMOVUPD Z0, (DI)(SI*8)
+	VMOVUPD Z1, 64(DI)(SI*8)
+	VMOVUPD Z2, 128(DI)(SI*8)
+	VMOVUPD Z3, 192(DI)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, R10
+	CMPQ    R10, $+32
+	JGE     loop4
+
+skip3:
+	CMPQ R10, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPD (R8)(SI*8), Z0
+	VMOVUPD (R9)(SI*8), Z1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPD Z0, (DI)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, R10
+	CMPQ    R10, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ      R10, $+1
+	JLT       skip7
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R11
+	KMOVW     R11, K1
+	VMOVUPD.Z (R8)(SI*8), K1, Z0
+	VMOVUPD.Z (R9)(SI*8), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (DI)(SI*8)
+	ADDQ      $+8, SI
+
+skip7:
+	ADDQ $+12, CX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func subRunsAVX512(p *byte)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·subRunsAVX512(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	MOVQ Runs_starts+0(AX), CX
+	MOVQ Runs_length+0(AX), DX
+	MOVQ Runs_starts+8(AX), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ    $+0, SI
+	MOVLQSX (CX), DI
+	MOVQ    Runs_dst+0(AX), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVLQSX 4(CX), R8
+	MOVQ    Runs_a+0(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	MOVLQSX 8(CX), R9
+	MOVQ    Runs_b+0(AX), R10
+	LEAQ    (R10)(R9*8), R9
+	MOVQ    DX, R10
+	CMPQ    R10, $+32
+	JLT     skip3
+
+loop4:
+	VMOVUPD (R8)(SI*8), Z0
+	VMOVUPD 64(R8)(SI*8), Z1
+	VMOVUPD 128(R8)(SI*8), Z2
+	VMOVUPD 192(R8)(SI*8), Z3
+	VMOVUPD (R9)(SI*8), Z4
+	VMOVUPD 64(R9)(SI*8), Z5
+	VMOVUPD 128(R9)(SI*8), Z6
+	VMOVUPD 192(R9)(SI*8), Z7
+	VSUBPD  Z4, Z0, Z0
+	VSUBPD  Z5, Z1, Z1
+	VSUBPD  Z6, Z2, Z2
+	VSUBPD  Z7, Z3, Z3
+	VMOVUPD Z0, (DI)(SI*8)
+	VMOVUPD Z1, 64(DI)(SI*8)
+	VMOVUPD Z2, 128(DI)(SI*8)
+	VMOVUPD Z3, 192(DI)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, R10
+	CMPQ    R10, $+32
+	JGE     loop4
+
+skip3:
+	CMPQ R10, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPD (R8)(SI*8), Z0
+	VMOVUPD (R9)(SI*8), Z1
+	VSUBPD  Z1, Z0, Z0
+	VMOVUPD Z0, (DI)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, R10
+	CMPQ    R10, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ      R10, $+1
+	JLT       skip7
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R11
+	KMOVW     R11, K1
+	VMOVUPD.Z (R8)(SI*8), K1, Z0
+	VMOVUPD.Z (R9)(SI*8), K1, Z1
+	VSUBPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (DI)(SI*8)
+	ADDQ      $+8, SI
+
+skip7:
+	ADDQ $+12, CX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mulRunsAVX512(p *byte)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mulRunsAVX512(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	MOVQ Runs_starts+0(AX), CX
+	MOVQ Runs_length+0(AX), DX
+	MOVQ Runs_starts+8(AX), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ    $+0, SI
+	MOVLQSX (CX), DI
+	MOVQ    Runs_dst+0(AX), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVLQSX 4(CX), R8
+	MOVQ    Runs_a+0(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	MOVLQSX 8(CX), R9
+	MOVQ    Runs_b+0(AX), R10
+	LEAQ    (R10)(R9*8), R9
+	MOVQ    DX, R10
+	CMPQ    R10, $+32
+	JLT     skip3
+
+loop4:
+	VMOVUPD (R8)(SI*8), Z0
+	VMOVUPD 64(R8)(SI*8), Z1
+	VMOVUPD 128(R8)(SI*8), Z2
+	VMOVUPD 192(R8)(SI*8), Z3
+	VMOVUPD (R9)(SI*8), Z4
+	VMOVUPD 64(R9)(SI*8), Z5
+	VMOVUPD 128(R9)(SI*8), Z6
+	VMOVUPD 192(R9)(SI*8), Z7
+	VMULPD  Z4, Z0, Z0
+	VMULPD  Z5, Z1, Z1
+	VMULPD  Z6, Z2, Z2
+	VMULPD  Z7, Z3, Z3
+	VMOVUPD Z0, (DI)(SI*8)
+	VMOVUPD Z1, 64(DI)(SI*8)
+	VMOVUPD Z2, 128(DI)(SI*8)
+	VMOVUPD Z3, 192(DI)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, R10
+	CMPQ    R10, $+32
+	JGE     loop4
+
+skip3:
+	CMPQ R10, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPD (R8)(SI*8), Z0
+	VMOVUPD (R9)(SI*8), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, (DI)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, R10
+	CMPQ    R10, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ      R10, $+1
+	JLT       skip7
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R11
+	KMOVW     R11, K1
+	VMOVUPD.Z (R8)(SI*8), K1, Z0
+	VMOVUPD.Z (R9)(SI*8), K1, Z1
+	VMULPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (DI)(SI*8)
+	ADDQ      $+8, SI
+
+skip7:
+	ADDQ $+12, CX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func divRunsAVX512(p *byte)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·divRunsAVX512(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	MOVQ Runs_starts+0(AX), CX
+	MOVQ Runs_length+0(AX), DX
+	MOVQ Runs_starts+8(AX), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ    $+0, SI
+	MOVLQSX (CX), DI
+	MOVQ    Runs_dst+0(AX), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVLQSX 4(CX), R8
+	MOVQ    Runs_a+0(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	MOVLQSX 8(CX), R9
+	MOVQ    Runs_b+0(AX), R10
+	LEAQ    (R10)(R9*8), R9
+	MOVQ    DX, R10
+	CMPQ    R10, $+32
+	JLT     skip3
+
+loop4:
+	VMOVUPD (R8)(SI*8), Z0
+	VMOVUPD 64(R8)(SI*8), Z1
+	VMOVUPD 128(R8)(SI*8), Z2
+	VMOVUPD 192(R8)(SI*8), Z3
+	VMOVUPD (R9)(SI*8), Z4
+	VMOVUPD 64(R9)(SI*8), Z5
+	VMOVUPD 128(R9)(SI*8), Z6
+	VMOVUPD 192(R9)(SI*8), Z7
+	VDIVPD  Z4, Z0, Z0
+	VDIVPD  Z5, Z1, Z1
+	VDIVPD  Z6, Z2, Z2
+	VDIVPD  Z7, Z3, Z3
+	VMOVUPD Z0, (DI)(SI*8)
+	VMOVUPD Z1, 64(DI)(SI*8)
+	VMOVUPD Z2, 128(DI)(SI*8)
+	VMOVUPD Z3, 192(DI)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, R10
+	CMPQ    R10, $+32
+	JGE     loop4
+
+skip3:
+	CMPQ R10, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPD (R8)(SI*8), Z0
+	VMOVUPD (R9)(SI*8), Z1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD Z0, (DI)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, R10
+	CMPQ    R10, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ      R10, $+1
+	JLT       skip7
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R11
+	KMOVW     R11, K1
+	VMOVUPD.Z (R8)(SI*8), K1, Z0
+	VMOVUPD.Z (R9)(SI*8), K1, Z1
+	VDIVPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (DI)(SI*8)
+	ADDQ      $+8, SI
+
+skip7:
+	ADDQ $+12, CX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func maxRunsAVX512(p *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·maxRunsAVX512(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	MOVQ Runs_starts+0(AX), CX
+	MOVQ Runs_length+0(AX), DX
+	MOVQ Runs_starts+8(AX), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ    $+0, SI
+	MOVLQSX (CX), DI
+	MOVQ    Runs_dst+0(AX), R8
+	LEAQ    (R8)(DI*8), DI
+	MOVLQSX 4(CX), R8
+	MOVQ    Runs_a+0(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	MOVLQSX 8(CX), R9
+	MOVQ    Runs_b+0(AX), R10
+	LEAQ    (R10)(R9*8), R9
+	MOVQ    DX, R10
+	CMPQ    R10, $+32
+	JLT     skip3
+
+loop4:
+	VBROADCASTSD constants<>+664(SB), Z0
+	VMOVUPD      (R8)(SI*8), Z1
+	VMOVUPD      64(R8)(SI*8), Z2
+	VMOVUPD      128(R8)(SI*8), Z3
+	VMOVUPD      192(R8)(SI*8), Z4
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z3, Z3
+	VXORPD       Z0, Z4, Z4
+	VMOVUPD      (R9)(SI*8), Z5
+	VMOVUPD      64(R9)(SI*8), Z6
+	VMOVUPD      128(R9)(SI*8), Z7
+	VMOVUPD      192(R9)(SI*8), Z8
+	VXORPD       Z0, Z5, Z5
+	VXORPD       Z0, Z6, Z6
+	VXORPD       Z0, Z7, Z7
+	VXORPD       Z0, Z8, Z8
+	VMINPD       Z1, Z5, Z9
+	VMINPD       Z2, Z6, Z10
+	VMINPD       Z3, Z7, Z11
+	VMINPD       Z4, Z8, Z12
+	VMINPD       Z5, Z1, Z5
+	VMINPD       Z6, Z2, Z6
+	VMINPD       Z7, Z3, Z7
+	VMINPD       Z8, Z4, Z8
+	VORPD        Z5, Z9, Z9
+	VORPD        Z6, Z10, Z10
+	VORPD        Z7, Z11, Z11
+	VORPD        Z8, Z12, Z12
+	VXORPD       Z0, Z9, Z9
+	VXORPD       Z0, Z10, Z10
+	VXORPD       Z0, Z11, Z11
+	VXORPD       Z0, Z12, Z12
+	VMOVUPD      Z9, (DI)(SI*8)
+	VMOVUPD      Z10, 64(DI)(SI*8)
+	VMOVUPD      Z11, 128(DI)(SI*8)
+	VMOVUPD      Z12, 192(DI)(SI*8)
+	ADDQ         $+32, SI
+	SUBQ         $+32, R10
+	CMPQ         R10, $+32
+	JGE          loop4
+
+skip3:
+	CMPQ R10, $+8
+	JLT  skip5
+
+loop6:
+	VBROADCASTSD constants<>+664(SB), Z0
+	VMOVUPD      (R8)(SI*8), Z1
+	VXORPD       Z0, Z1, Z1
+	VMOVUPD      (R9)(SI*8), Z2
+	VXORPD       Z0, Z2, Z2
+	VMINPD       Z1, Z2, Z3
+	VMINPD       Z2, Z1, Z2
+	VORPD        Z2, Z3, Z3
+	VXORPD       Z0, Z3, Z3
+	VMOVUPD      Z3, (DI)(SI*8)
+	ADDQ         $+8, SI
+	SUBQ         $+8, R10
+	CMPQ         R10, $+8
+	JGE          loop6
+
+skip5:
+	CMPQ         R10, $+1
+	JLT          skip7
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R11
+	KMOVW        R11, K1
+	VBROADCASTSD constants<>+664(SB), Z0
+	VMOVUPD.Z    (R8)(SI*8), K1, Z1
+	VXORPD       Z0, Z1, Z1
+	VMOVUPD.Z    (R9)(SI*8), K1, Z2
+	VXORPD       Z0, Z2, Z2
+	VMINPD       Z1, Z2, Z3
+	VMINPD       Z2, Z1, Z2
+	VORPD        Z2, Z3, Z3
+	VXORPD       Z0, Z3, Z3
+	VMOVUPD      Z3, K1, (DI)(SI*8)
+	ADDQ         $+8, SI
+
+skip7:
+	ADDQ $+12, CX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
 	VZEROUPPER
 	RET
 
@@ -7977,8 +8592,8 @@ skip5:
 	VMULPD       Z6, Z22, Z22
 	VMULPD       Z0, Z23, Z23
 	VMULPD       Z1, Z24, Z24
-	VMOVUPD      constants<>+840(SB), Z0
-	VMOVUPD      constants<>+904(SB), Z1
+	VMOVUPD      constants<>+848(SB), Z0
+	VMOVUPD      constants<>+912(SB), Z1
 	VMOVUPD      Z9, Z2
 	VPERMI2PD    Z1, Z0, Z2
 	VFMADD132PD  Z2, Z2, Z17
@@ -8235,8 +8850,8 @@ skip12:
 	VMULPD       Z2, Z10, Z10
 	VMULPD       Z3, Z11, Z11
 	VMULPD       Z0, Z12, Z12
-	VMOVUPD      constants<>+968(SB), Z0
-	VMOVUPD      constants<>+1032(SB), Z1
+	VMOVUPD      constants<>+976(SB), Z0
+	VMOVUPD      constants<>+1040(SB), Z1
 	VMOVUPD      Z5, Z2
 	VPERMI2PD    Z1, Z0, Z2
 	VFMADD132PD  Z2, Z2, Z9

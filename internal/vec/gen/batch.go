@@ -14,6 +14,7 @@ func vsub(b, a, dst op) { ctx.VSUBPD(b, a, dst) }
 func vmul(b, a, dst op) { ctx.VMULPD(b, a, dst) }
 func vdiv(b, a, dst op) { ctx.VDIVPD(b, a, dst) }
 func vand(b, a, dst op) { ctx.VANDPD(b, a, dst) }
+func vor(b, a, dst op)  { ctx.VORPD(b, a, dst) }
 func vxor(b, a, dst op) { ctx.VXORPD(b, a, dst) }
 
 // vmin and vmax pass on a NaN in a.

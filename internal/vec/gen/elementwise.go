@@ -56,8 +56,14 @@ func unary(f func(isa, batch) batch) func(isa) {
 
 func binary(f instruction) func(isa) {
 	return func(s isa) {
-		s.sweep(unroll, func(w window) { w.write(w.read("a").apply(f, w.read("b"))) }, "dst", "a", "b")
+		s.sweep(unroll, func(w window) { w.write(combined(f)(w)) }, "dst", "a", "b")
 	}
+}
+
+// positive lifts the least positive number above 1, and then cuts all down to that. NaN gives way to zero.
+func (s isa) positive(x batch) batch {
+	lift := s.all(0x1p600)
+	return x.set(same{s.zero()}, vmax, x).apply(vmul, lift).apply(vmul, lift).apply(vmin, s.all(1))
 }
 
 func (s isa) mulExp2() {
