@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/gopilco/pilco/internal/testpython"
 )
 
 func TestMain(m *testing.M) {
@@ -19,18 +21,19 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
+	python, _ := testpython.With("gymnasium")() // empty if there is none
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "await": await},
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("PYTHON", python())
+			env.Setenv("PYTHON", python)
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
 			if name != "gymnasium" {
 				return false, fmt.Errorf("unknown condition %q", name)
 			}
-			return python() != "", nil
+			return python != "", nil
 		},
 	})
 }

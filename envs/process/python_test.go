@@ -1,36 +1,28 @@
 package process
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/envs/envtest"
 	"github.com/gopilco/pilco/internal/reference"
+	"github.com/gopilco/pilco/internal/testpython"
 )
 
-var (
-	python        = cmp.Or(os.Getenv("PILCO_PYTHON"), "python")
-	findGymnasium = sync.OnceValue(exec.Command(python, "-c", "import gymnasium").Run)
-)
+var gymnasium = testpython.With("gymnasium")
 
 func startGym(t *testing.T, gym Gym) (*Env, error) {
 	t.Helper()
-	if err := findGymnasium(); err != nil {
-		t.Skipf("%s cannot import gymnasium (%v); set PILCO_PYTHON to a Python that can", python, err)
-	}
 	t.Setenv("PYTHONDONTWRITEBYTECODE", "1")
-	gym.Python = python
+	gym.Python = gymnasium.OrSkip(t)
 	env, err := Gymnasium(t.Context(), gym, Settings{Dir: "testdata"})
 	if err == nil {
 		t.Cleanup(env.child.stop)
@@ -39,9 +31,7 @@ func startGym(t *testing.T, gym Gym) (*Env, error) {
 }
 
 func TestTheRigInTheManualWorks(t *testing.T) {
-	if err := exec.Command(python, "-V").Run(); err != nil {
-		t.Skipf("%s does not run (%v); set PILCO_PYTHON", python, err)
-	}
+	python := testpython.With("json").OrSkip(t)
 	_, rest, _ := strings.Cut(string(must(os.ReadFile("../../docs/protocol.md"))(t)), "```python")
 	source, _, _ := strings.Cut(rest, "```")
 	path := filepath.Join(t.TempDir(), "my rig; $HOME.py")

@@ -18,6 +18,7 @@ import (
 
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/envs"
+	"github.com/gopilco/pilco/internal/testpython"
 	"github.com/gopilco/pilco/policy"
 )
 
@@ -64,10 +65,10 @@ func startONNX(t *testing.T, s *policy.Stored) exported {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "policy.onnx")
 	must(0, os.WriteFile(path, must(ONNX(s)), 0o600))
-	return start(t, python, "testdata/drive.py", path)
+	return start(t, python.OrSkip(t), "testdata/drive.py", path)
 }
 
-var python = cmp.Or(os.Getenv("PILCO_PYTHON"), "python")
+var python = testpython.With("onnxruntime")
 
 // checkAgreement drives an exported policy and the Go one through the same readings, some of them faulty.
 func checkAgreement(t *testing.T, s *policy.Stored, act exported) {
@@ -103,9 +104,7 @@ func TestCAgreesWithGo(t *testing.T) {
 }
 
 func TestONNXAgreesWithGo(t *testing.T) {
-	if err := exec.Command(python, "-c", "import onnxruntime").Run(); err != nil {
-		t.Skipf("%s cannot import onnxruntime (%v); set PILCO_PYTHON to a Python that can", python, err)
-	}
+	python.OrSkip(t)
 	for name, s := range policies() {
 		t.Run(name, func(t *testing.T) { checkAgreement(t, s, startONNX(t, s)) })
 	}
