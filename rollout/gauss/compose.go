@@ -15,7 +15,7 @@ func (c Chain) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
 		if variance != nil {
 			autodiff.Failf("gauss: only the last map of a chain may be noisy")
 		}
-		x, variance = f.At(x)
+		x, variance = at(f, x)
 	}
 	return x, variance
 }
@@ -54,7 +54,7 @@ type Stack []Map
 func (s Stack) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
 	means, variances, noisy := make([]autodiff.Expr, len(s)), make([]autodiff.Expr, len(s)), false
 	for i, f := range s {
-		if means[i], variances[i] = f.At(x); variances[i] == nil {
+		if means[i], variances[i] = at(f, x); variances[i] == nil {
 			variances[i] = x.Graph().Fill(means[i].Shape(), 0)
 		} else {
 			noisy = true
@@ -97,7 +97,7 @@ type Sum []Map
 // At implements Map.
 func (s Sum) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
 	for _, f := range s {
-		m, v := f.At(x)
+		m, v := at(f, x)
 		mean, variance = autodiff.Total(mean, m), autodiff.Total(variance, v)
 	}
 	return mean, variance
@@ -175,7 +175,7 @@ type Named struct {
 // At implements Map.
 func (n Named) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
 	defer x.Graph().Within(n.Name)()
-	mean, variance = n.Map.At(x)
+	mean, variance = at(n.Map, x)
 	n.check(mean)
 	return mean, variance
 }
@@ -198,7 +198,7 @@ func (n Named) check(mean autodiff.Expr) {
 type Lazy func(g *autodiff.Graph) Map
 
 // At implements Map.
-func (l Lazy) At(x autodiff.Expr) (mean, variance autodiff.Expr) { return l(x.Graph()).At(x) }
+func (l Lazy) At(x autodiff.Expr) (mean, variance autodiff.Expr) { return at(l(x.Graph()), x) }
 
 // Moments implements Analytic.
 func (l Lazy) Moments(x Gaussian, parts Integrator) Moments { return parts.Integrate(l(x.Graph()), x) }

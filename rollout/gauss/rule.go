@@ -65,13 +65,21 @@ func weigh(rule PointRule, f Map, x Gaussian) weighed {
 	return weighed{moments, w, deviations}
 }
 
-// pointwise is f.At, with checks that f gives one row for each point, and no negative variance.
-func pointwise(f Map, x autodiff.Expr) (mean, variance autodiff.Expr) {
+// at is f.At, with checks that there is a map, and that it gives something.
+func at(f Map, x autodiff.Expr) (mean, variance autodiff.Expr) {
 	if f == nil {
 		autodiff.Failf("gauss: there is no map to integrate")
 	}
-	mean, variance = f.At(x)
-	if mean == nil || mean.Shape().Batch != 1 || mean.Rows() != x.Rows() {
+	if mean, variance = f.At(x); mean == nil {
+		autodiff.Failf("gauss: a map was given %d points, and must give one row for each", x.Rows())
+	}
+	return mean, variance
+}
+
+// pointwise is at, with checks that f gives one row for each point, and no negative variance.
+func pointwise(f Map, x autodiff.Expr) (mean, variance autodiff.Expr) {
+	mean, variance = at(f, x)
+	if mean.Shape().Batch != 1 || mean.Rows() != x.Rows() {
 		autodiff.Failf("gauss: a map was given %d points, and must give one row for each", x.Rows())
 	}
 	if variance != nil {
