@@ -77,7 +77,7 @@ func BFGS(ctx context.Context, f Func, start []float64, s Settings) (Result, err
 		at.F = r.Value
 		copy(at.X, r.X)
 		copy(at.Gradient, bestGradient)
-		method := optimize.LinesearchMethod{NextDirectioner: &optimize.BFGS{}, Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}}
+		method := optimize.LinesearchMethod{NextDirectioner: curvature(len(start)), Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}}
 		step, err := method.Init(at)
 		for tries := 0; err == nil && tries < longestLineSearch && r.Evaluations < s.Evaluations; step, err = method.Iterate(at) {
 			if ctx.Err() != nil {
@@ -102,6 +102,15 @@ func BFGS(ctx context.Context, f Func, start []float64, s Settings) (Result, err
 		}
 	}
 	return r, nil
+}
+
+// curvature returns the whole estimate of the inverse Hessian, unless its n² numbers are too many.
+func curvature(n int) optimize.NextDirectioner {
+	const mostDense, remembered = 3000, 50
+	if n > mostDense {
+		return &optimize.LBFGS{Store: remembered}
+	}
+	return &optimize.BFGS{}
 }
 
 func finite(x float64) bool { return !math.IsNaN(x - x) }

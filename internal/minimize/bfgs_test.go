@@ -52,3 +52,17 @@ func TestBFGSFails(t *testing.T) {
 		t.Errorf("when cancelled: %v", err)
 	}
 }
+
+// A dense inverse Hessian would take 80 GB.
+func TestBFGSTakesAHundredThousandVariables(t *testing.T) {
+	bowl := func(x, gradient []float64) (value float64) {
+		for i := range x {
+			weight := float64(1 + i%5)
+			gradient[i], value = 2*weight*(x[i]-1), value+weight*(x[i]-1)*(x[i]-1)
+		}
+		return value
+	}
+	if r, err := BFGS(t.Context(), bowl, make([]float64, 100_000), Settings{Evaluations: 30, Patience: 10}); err != nil || r.Value > 1e-6 {
+		t.Errorf("got %v, %v", r.Value, err)
+	}
+}
