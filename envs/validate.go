@@ -7,11 +7,19 @@ import (
 	"slices"
 )
 
-// Validate reports every mistake in the spec, joined by [errors.Join]. Any text but the empty one is a legal name.
+const (
+	maxNames    = 1000 // of signals, and of actions
+	maxMistakes = 20   // that are reported
+)
+
+// Validate reports the mistakes in the spec, joined by [errors.Join]. Any text but the empty one is a legal name.
 func (s Spec) Validate() error {
+	if max(len(s.Signals), len(s.Actions)) > maxNames {
+		return fmt.Errorf("there are %d signals and %d actions; declare at most %d of each", len(s.Signals), len(s.Actions), maxNames)
+	}
 	var mistakes []error
 	require := func(ok bool, format string, args ...any) {
-		if !ok {
+		if !ok && len(mistakes) < maxMistakes {
 			mistakes = append(mistakes, fmt.Errorf(format, args...))
 		}
 	}
@@ -33,7 +41,7 @@ func (s Spec) Validate() error {
 
 	for _, x := range s.Signals {
 		require(x.RateOf == "" || x.RateOf != x.Name && slices.Contains(signals, x.RateOf),
-			"signal %q is declared the rate of %q; name another of the signals %q", x.Name, x.RateOf, signals)
+			"signal %q is declared the rate of %q; name another of the signals %.40q", x.Name, x.RateOf, signals[:min(len(signals), 20)])
 		require(finite(x.NoiseStd) && x.NoiseStd >= 0,
 			"signal %q has the noise std %v; give a finite number, 0 or more", x.Name, x.NoiseStd)
 		if start := x.Start; start != nil {

@@ -45,7 +45,7 @@ func spawn(ctx context.Context, name string, args []string, settings Settings) (
 	}
 	c.sorter, c.stop = newSorter(c.stdout), sync.OnceFunc(c.shutDown)
 	c.cmd.Dir, c.cmd.Stdout, c.cmd.Stderr = settings.Dir, c.sorter, c.stderr
-	c.cmd.WaitDelay = grace / 4 // its own children may hold its output open
+	c.cmd.WaitDelay = grace // for its own children, which may hold its output open while they make the plant safe
 	var err error
 	if c.stdin, err = c.cmd.StdinPipe(); err == nil {
 		c.group, err = startGroup(c.cmd)
@@ -56,7 +56,7 @@ func spawn(ctx context.Context, name string, args []string, settings Settings) (
 	go func() {
 		release := context.AfterFunc(ctx, c.stop)
 		_ = c.cmd.Wait() // cmd.ProcessState says how it ended
-		c.sorter.print(c.sorter.line)
+		c.sorter.endLine()
 		close(c.exited)
 		release()
 		c.stop()

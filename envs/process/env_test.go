@@ -96,7 +96,7 @@ func TestBadRepliesAreNamedAndEndTheTrial(t *testing.T) {
 		`"reading": [0, 0], "terminate": true`: `unknown field "terminate"`,
 		`"reading": [0, 0`:                     `not valid JSON`,
 		`"error": "NaN in the \"inf\" driver"`: `reports "NaN in the \"inf\" driver"`,
-		"":                                     "longer than 1048576 bytes",
+		"":                                     "longer than the 1 MiB allowed",
 	} {
 		quirk := "say"
 		if body == "" {

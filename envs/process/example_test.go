@@ -1,15 +1,18 @@
-package process
+package process_test
 
 import (
 	"context"
 	"fmt"
 	"log"
+	"os"
+
+	"github.com/gopilco/pilco/envs/process"
 )
 
 func Example() {
 	ctx := context.Background()
-	command := rigCommand("", "") // such as []string{"python", "rig.py"}
-	tank, err := Start(ctx, command, Settings{})
+	// Here the test's own program plays a tank. Yours might be []string{"python", "rig.py"}.
+	tank, err := process.Start(ctx, []string{os.Args[0], "rig", "", ""}, process.Settings{})
 	if err != nil {
 		log.Fatal(err)
 	}

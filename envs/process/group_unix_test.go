@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -52,6 +53,15 @@ func TestCloseEndsAStubbornProgramAndItsChildren(t *testing.T) {
 	pipe, wantEnded := lifeline(t)
 	wantError(t, sixSteps(t, "stubborn", pipe, Settings{}).Close(), "killed")
 	wantEnded()
+}
+
+func TestADriverBehindAScriptGetsItsTimeToStop(t *testing.T) {
+	t.Parallel()
+	var log strings.Builder
+	env := must(Start(t.Context(), append([]string{"sh", "-c", `"$@"; exit`, "sh"}, rigCommand("slow", "")...), Settings{Log: &log}))(t)
+	if wantError(t, env.Close(), "terminated"); !strings.Contains(log.String(), "motor off") {
+		t.Errorf("it printed %q", log.String())
+	}
 }
 
 func TestNothingOutlivesAKilledParent(t *testing.T) {

@@ -22,6 +22,8 @@ type sorter struct {
 	replies chan reply   // has room for the answer to it
 	prints  io.Writer
 	line    []byte
+	// overlong says that the line has passed the limit. The rest of it is dropped, and one request is told.
+	overlong, told bool
 }
 
 func newSorter(prints io.Writer) *sorter {
@@ -30,30 +32,28 @@ func newSorter(prints io.Writer) *sorter {
 
 func (s *sorter) Write(text []byte) (int, error) {
 	for piece := range bytes.Lines(text) {
-		s.line = append(s.line, piece...)
-		if len(s.line) > maxLine {
-			s.spill()
+		if s.overlong = s.overlong || len(s.line)+len(piece) > maxLine; s.overlong {
+			s.told = s.told || s.deliver(reply{unreadable: fmt.Errorf("a line of its output, which starts %.40q, is longer than the %d MiB allowed; "+
+				"end each reply and each print with a newline", s.line, maxLine>>20)})
+		} else {
+			s.line = append(s.line, piece...)
 		}
-		if bytes.HasSuffix(s.line, []byte("\n")) {
-			printed, r := findReply(s.line)
-			if r == nil || !s.deliver(*r) {
-				printed = s.line
-			}
-			s.print(printed)
-			s.line = s.line[:0]
+		if bytes.HasSuffix(piece, []byte("\n")) {
+			s.endLine()
 		}
 	}
 	return len(text), nil
 }
 
-// spill lets go of the older half of a line that has grown too long. A reply may yet end the newer half.
-func (s *sorter) spill() {
-	cut := len(s.line) - maxLine/2
-	if bytes.Contains(s.line[:cut], marker) {
-		s.deliver(reply{unreadable: fmt.Errorf("the reply is longer than %d bytes; send fewer signals", maxLine)})
+func (s *sorter) endLine() {
+	if !s.overlong {
+		printed, r := findReply(s.line)
+		if r == nil || !s.deliver(*r) {
+			printed = s.line
+		}
+		s.print(printed)
 	}
-	s.print(s.line[:cut])
-	s.line = append(s.line[:0], s.line[cut:]...)
+	s.line, s.overlong, s.told = s.line[:0], false, false
 }
 
 // deliver hands over r if it answers the open request, or is too broken to say what it answers.

@@ -35,6 +35,7 @@ func FuzzSorter(f *testing.F) {
 			}
 		}
 		s.awaited.Store(2)
+		output = output[:min(len(output), maxLine/2)]
 		must(s.Write(bytes.ReplaceAll(output, []byte("\n"), nil)))(t)
 		must(s.Write([]byte(`{"reply_to": 2, "reading": [0.25]}` + "\n")))(t)
 		if len(s.replies) == 0 || !slices.Equal((<-s.replies).Reading, []number{0.25}) {

@@ -54,6 +54,14 @@ func serve(quirk, argument string) {
 			log.Fatal(err)
 		}
 		defer time.Sleep(time.Minute)
+	case "slow": // it needs a signal to stop, and then a second
+		terminated := make(chan os.Signal, 1)
+		signal.Notify(terminated, syscall.SIGTERM)
+		defer func() {
+			<-terminated
+			time.Sleep(grace / 2)
+			fmt.Fprintln(os.Stderr, "motor off")
+		}()
 	case "tidy":
 		defer fmt.Fprintln(os.Stderr, "motor off")
 	case "untidy":
@@ -87,7 +95,7 @@ func serve(quirk, argument string) {
 		}
 		answer := fmt.Sprintf(`{"reply_to": %d, %s}`, q.ID, body)
 		if quirk == "chatty" {
-			fmt.Printf("%s\n{\"reading\": [1, 2]}\n\n\xff\x00\n%s{unfinished} ", lines.Text(), strings.Repeat(".", 2*maxLine))
+			fmt.Printf("%s\n{\"reading\": [1, 2]}\n\n\xff\x00\n%s{unfinished} ", lines.Text(), strings.Repeat(".", maxLine/2))
 			answer += "\r\n" + answer
 		}
 		fmt.Println(answer)
