@@ -1,17 +1,16 @@
 package policy
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/envs"
+	"github.com/gopilco/pilco/internal/files"
 )
 
 // Format is the version of policy.json that this package writes and reads.
@@ -21,7 +20,6 @@ const Format = 1
 const (
 	maxBytes     = 16 << 20
 	maxSpecBytes = 256 << 10
-	maxNames     = 500
 )
 
 // Stored is a finished policy as plain data: the content of policy.json.
@@ -47,38 +45,34 @@ func Store(spec envs.Spec, memory []float64, step func(x autodiff.Expr) autodiff
 
 // Read reads a policy.json file, and checks that it can be run.
 func Read(path string) (*Stored, error) {
-	file, err := os.Open(path)
+	text, err := files.Read(path, maxBytes)
 	if err != nil {
-		return nil, err
-	}
-	text, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	if err = errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
 	s, err := parse(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a usable policy: %.1000v", path, err) // the cause may quote the file
+		return nil, fmt.Errorf("%s is not a usable policy: %.1000v; restore it from a copy", path, err) // the cause may quote the file
 	}
 	return s, nil
 }
 
 func parse(text []byte) (s *Stored, err error) {
-	if len(text) > maxBytes {
-		return nil, fmt.Errorf("it is larger than the %d MiB allowed", maxBytes>>20)
-	}
 	// The lists are measured first, since two bytes of text can make an entry of a hundred.
-	var sizes struct {
-		Spec declaration
-		Step instructions
+	var outline struct {
+		Format int
+		Spec   declaration
+		Step   instructions
 	}
-	s = new(Stored)
-	for _, into := range []any{&sizes, s} {
-		if err := json.Unmarshal(text, into); err != nil {
+	if err := json.Unmarshal(text, &outline); err != nil {
+		return nil, err
+	}
+	s = &Stored{Format: outline.Format}
+	if s.Format == Format {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.DisallowUnknownFields() // a misspelt limit must not pass for one that was left out
+		if err := decoder.Decode(s); err != nil {
 			return nil, err
 		}
-	}
-	if n := len(s.Spec.Signals) + len(s.Spec.Actions); n > maxNames {
-		return nil, fmt.Errorf("it has %d signals and actions, more than the %d allowed", n, maxNames)
 	}
 	_, err = s.Controller()
 	return s, err

@@ -20,13 +20,15 @@ func TestOversizedAndMisshapenFilesAreRefusedCheaply(t *testing.T) {
 	for want, text := range map[string]string{
 		"16 MiB":              strings.Repeat(" ", maxBytes+1),
 		"256 KiB":             policyText(`{"signals":[`+strings.Repeat("{},", 1e5)+`{}]}`, ""),
-		"the 500 allowed":     policyText(`{"signals":[`+strings.Repeat("{},", 2e4)+`{}]}`, ""),
+		"at most 1000":        policyText(`{"signals":[`+strings.Repeat("{},", 2e4)+`{}]}`, ""),
 		"used twice":          policyText(`{"signals":[`+strings.Repeat(`{"name":"x","rate_of":"y"},`, 499)+`{}]}`, ""),
 		"20000 instructions":  policyText(specText, strings.Repeat(",{}", 1e5)),
 		"256 arguments":       policyText(specText, `,{"op":"concat","shape":[1,1,257],"attr":[2],"args":[0`+strings.Repeat(",0", 256)+`]}`),
 		"numbers allowed":     policyText(specText, fmt.Sprintf(wide, 20_000)),
 		"reads and writes":    policyText(specText, fmt.Sprintf(wide, 1000)+strings.Repeat(`,{"op":"sum","shape":[1,1000,1],"args":[1],"attr":[2]}`, 100)),
 		"2 numbers for a 1×1": policyText(specText, `,{"op":"constant","shape":[1,1,1],"data":[1,2]}`),
+		`field "uper"`:        policyText(strings.Replace(specText, "upper", "uper", 1), ""),
+		"has format 2":        `{"format":2,"new":1}`,
 		"refers to":           policyText(specText, `,{"op":"sin","shape":[1,1,1],"args":[1]}`),
 	} {
 		path := filepath.Join(t.TempDir(), "policy.json")
