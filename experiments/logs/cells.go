@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // missing holds the ways to write that there is no value, in lower case.
@@ -21,6 +22,9 @@ var (
 	// doubtful matches a number whose one mark might be that of thousands.
 	doubtful = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 )
+
+// mayBeSpace spares most cells the slower test of spaced.
+func mayBeSpace(r rune) bool { return r == ' ' || r == '\'' || r >= utf8.RuneSelf }
 
 // numbers reads the cells of one file, and keeps the evidence on its decimal mark.
 type numbers struct {
@@ -40,7 +44,7 @@ type usage struct {
 // number returns a cell's value, which is NaN if there is none or it is not finite. It is not ok if the cell holds text.
 func (n *numbers) number(cell string, line int) (x float64, ok bool) {
 	cell = strings.Replace(strings.TrimSpace(cell), "−", "-", 1)
-	if spaced.MatchString(cell) {
+	if strings.ContainsFunc(cell, mayBeSpace) && spaced.MatchString(cell) {
 		cell = spaces.ReplaceAllString(cell, "")
 	}
 	plain, mark := cell, strings.LastIndexAny(cell, ".,")

@@ -3,6 +3,7 @@ package logs
 import (
 	"encoding/csv"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"unicode"
@@ -24,8 +25,8 @@ type header struct {
 	tick float64
 }
 
-func newReader(text string, separator rune) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
+func newReader(text io.Reader, separator rune) *csv.Reader {
+	r := csv.NewReader(text)
 	r.Comma, r.FieldsPerRecord, r.ReuseRecord = separator, -1, true
 	r.TrimLeadingSpace = separator != '\t' // there it would swallow empty cells
 	return r
@@ -62,7 +63,8 @@ type headings map[string][]int
 func headingsOf(cells []string) headings {
 	h := headings{}
 	for i, cell := range cells {
-		h[fold(cell)] = append(h[fold(cell)], i)
+		name := fold(cell)
+		h[name] = append(h[name], i)
 	}
 	return h
 }
@@ -81,7 +83,7 @@ func (p *parser) findHeader(text string) (rest string, err error) {
 		line++
 		start := strings.TrimPrefix(text, "# ")
 		for _, separator := range ",;\t| " {
-			cells, _ := newReader(start[:min(len(start), maxLineBytes)], separator).Read() // a title need not be CSV
+			cells, _ := newReader(strings.NewReader(start[:min(len(start), maxLineBytes)]), separator).Read() // a title need not be CSV
 			h, found := headingsOf(cells), 0
 			for _, c := range declared {
 				found += min(len(h.find(c)), 1)

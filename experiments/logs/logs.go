@@ -7,20 +7,15 @@ package logs
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments/learn"
+	"github.com/gopilco/pilco/internal/files"
 )
 
 // Limits on a log.
 const (
-	maxBytes     = 256 << 20
+	maxBytes     = 128 << 20
 	maxRows      = 2_000_000
 	maxLineBytes = 64 << 10
 	maxTitle     = 200 // lines above the header
@@ -39,12 +34,10 @@ type Log struct {
 
 // Read is [Parse] for a file.
 func Read(path string, spec envs.Spec, repeat int) (*Log, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	text, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	if err = errors.Join(err, file.Close()); err != nil {
+	text, err := files.Read(path, maxBytes)
+	if _, ok := errors.AsType[files.TooLarge](err); ok {
+		return nil, fmt.Errorf("%w; split it", err)
+	} else if err != nil {
 		return nil, err
 	}
 	return Parse(path, text, spec, repeat)
@@ -56,15 +49,12 @@ func Parse(name string, text []byte, spec envs.Spec, repeat int) (*Log, error) {
 	if err := spec.Validate(); err != nil {
 		return nil, err
 	}
-	if len(text) > maxBytes {
-		return nil, fmt.Errorf("%s: it is larger than the %d MiB allowed; split it", name, maxBytes>>20)
-	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
 	p := &parser{name: name, spec: spec, repeat: max(repeat, 1)}
-	rows, err := p.rows(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded)))
+	lines, err := p.lines(text)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := p.rows(lines)
 	if err != nil {
 		return nil, err
 	}

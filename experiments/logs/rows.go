@@ -29,32 +29,23 @@ func filled(cells []string) int {
 	return n
 }
 
-func (p *parser) checkLengths(text string) error {
-	line := 0
-	for content := range strings.Lines(text) {
-		if line++; len(content) > maxLineBytes {
-			return p.errorf(line, "the line is longer than the %d KiB allowed; a log has one row on each line", maxLineBytes>>10)
-		} else if line > maxRows {
-			return p.errorf(line, "there are more than the %d lines allowed; split the file", maxRows)
-		}
-	}
-	return nil
-}
-
 // rows returns the data under the header.
 func (p *parser) rows(text string) (rows []row, err error) {
-	if err := p.checkLengths(text); err != nil {
-		return nil, err
-	}
 	if text, err = p.findHeader(text); err != nil {
 		return nil, err
 	}
 	h, values := &p.header, &numbers{}
-	reader, first, width := newReader(text, h.separator), true, 0
+	source := &io.LimitedReader{R: strings.NewReader(text)}
+	reader, first, width := newReader(source, h.separator), true, 0
+	rows = make([]row, 0, strings.Count(text, "\n"))
 	for {
+		source.N = 2 * maxLineBytes // quotes can join lines into one row; the reader also looks ahead
 		cells, err := reader.Read()
 		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
 			return nil, p.errorf(h.line-1+fault.StartLine, "%v; put a cell that holds a quote in quotes, and double the one inside", fault.Err)
+		} else if source.N == 0 {
+			before := strings.Count(text[:max(0, reader.InputOffset()-maxLineBytes)], "\n")
+			return nil, p.errorf(h.line+before, "no row ends within the %d KiB allowed; remove the empty lines or stray quotes around here", maxLineBytes>>10)
 		} else if errors.Is(err, io.EOF) {
 			return rows, p.checkMarks(values)
 		}
