@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
 
-	"github.com/gopilco/pilco/experiments"
 	"github.com/gopilco/pilco/experiments/folder"
 	"github.com/gopilco/pilco/experiments/learn"
 )
@@ -18,9 +17,6 @@ type evalCommand struct {
 }
 
 func (c evalCommand) Run(ctx context.Context, a *app) error {
-	if c.Episodes != nil && *c.Episodes < 1 {
-		return &experiments.Error{Place: "--episodes", Err: errors.New("give at least 1")}
-	}
 	f, err := folder.Open(c.Dir, a.registry)
 	if err != nil {
 		return err
@@ -39,7 +35,11 @@ func (c evalCommand) Run(ctx context.Context, a *app) error {
 	}
 	printf(a.stdout, "episodes: %d\ncost: %.6g\n", score.Episodes, score.Cost)
 	if f.Experiment.Success != nil {
-		printf(a.stdout, "success_rate: %.6g\nsolved: %t\n", score.SuccessRate, score.Solved)
+		solved := fmt.Sprintf("unknown; that takes --episodes %d or more", score.Needed)
+		if score.Solved != nil {
+			solved = fmt.Sprint(*score.Solved)
+		}
+		printf(a.stdout, "success_rate: %.6g\nsolved: %s\n", score.SuccessRate, solved)
 	}
 	if score.MeanReturn != nil {
 		printf(a.stdout, "mean_return: %.6g\n", *score.MeanReturn)

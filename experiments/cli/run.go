@@ -56,6 +56,9 @@ func (c runCommand) Run(ctx context.Context, a *app) error {
 	t := f.Last()
 	printf(a.stdout, "%s, with %.4g s on the plant and %.1f s in all\n%s\npolicy: %s\n",
 		verdict(t, e), t.Interaction, t.Elapsed, brief(t.Score, e), f.PolicyPath())
+	if t.Solved && t.Episodes == 1 && e.Episodes == 0 {
+		printf(a.stdout, "that is the last trial's own score, and the policy was learned after it; test the policy with eval\n")
+	}
 	page.finish(ctx, f, a.stdout)
 	return nil
 }

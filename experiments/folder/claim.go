@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -17,7 +18,7 @@ import (
 )
 
 // claim takes a folder for one run of an experiment, until the lock is released. It returns the run that
-// the folder holds, or nil if it holds none yet.
+// the folder holds, or nil if it holds none yet, or one of another experiment that learned nothing.
 func claim(dir string, e *experiments.Experiment, lock *flock.Flock) (*Folder, error) {
 	if _, err := holdsRun(dir); err != nil {
 		return nil, err
@@ -32,7 +33,9 @@ func claim(dir string, e *experiments.Experiment, lock *flock.Flock) (*Folder, e
 	if err != nil {
 		return nil, err
 	}
-	if err := e.Continues(f.Experiment); err != nil {
+	if err := e.Continues(f.Experiment); err != nil && len(f.Trials) == 0 {
+		return nil, nil
+	} else if err != nil {
 		return nil, experiments.Refusef(dir, "this folder holds a different experiment: %v; choose another folder with --out", err)
 	}
 	return f, nil
@@ -64,6 +67,34 @@ func holdsRun(dir string) (bool, error) {
 		}
 	}
 	return false, nil
+}
+
+// abandon makes way for a new run, if the folder holds one that learned nothing, by moving that into a folder of
+// its own. The two files that describe it are copied, so that this stays a run folder at every instant.
+func (f *Folder) abandon(hooks Hooks) error {
+	if !files.Exists(f.path(runFile)) {
+		return nil
+	}
+	var aside string
+	for n := 1; aside == "" || files.Exists(aside); n++ {
+		aside = f.path(fmt.Sprint("abandoned-", n))
+	}
+	for _, name := range []string{experimentFile, runFile} {
+		text, err := read(f.path(name))
+		if err == nil {
+			err = files.Replace(filepath.Join(aside, name), text, 0o666)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, name := range []string{trialsDir, logsDir, policyFile, modelFile} {
+		if err := os.Rename(f.path(name), filepath.Join(aside, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	hooks.note(fmt.Sprintf("the folder held another run, which learned nothing; what it measured is now in %s", aside))
+	return nil
 }
 
 // begin writes what describes the run. run.json comes last of the files, and makes the folder a run folder.

@@ -92,14 +92,22 @@ func (f *Folder) recorder() func(trial int, e *learn.Episode) error {
 // Episode returns what was measured in trial k. If the trial was interrupted, that is as far as it came.
 // If it stands for logs, that is their first episode.
 func (f *Folder) Episode(k int) (*learn.Episode, error) {
-	if !f.FromLogs(k) {
-		return f.readEpisode(f.trialPath(k, ".csv"))
+	if f.FromLogs(k) {
+		episodes, err := f.logEpisodes(k)
+		if err != nil {
+			return nil, err
+		}
+		return episodes[0], nil
 	}
-	episodes, err := f.logEpisodes(k)
-	if err != nil {
-		return nil, err
+	path := f.trialPath(k, ".csv")
+	e, err := f.readEpisode(path)
+	switch learned := k <= len(f.Trials); {
+	case learned && errors.Is(err, fs.ErrNotExist):
+		return nil, experiments.Refusef(path, "the trial is missing, though it was learned from; restore the file from a copy")
+	case learned && err == nil && !e.Done:
+		return nil, experiments.Refusef(path, "the trial is cut short, though it was learned from; restore the file from a copy")
 	}
-	return episodes[0], nil
+	return e, err
 }
 
 // Extras returns the episodes that are not trials, and were first learned from with trial k:
@@ -142,7 +150,7 @@ func (f *Folder) setAside(k int) error {
 
 // readEpisode reads an episode's file, which may have been cut off at any byte.
 func (f *Folder) readEpisode(path string) (*learn.Episode, error) {
-	text, err := os.ReadFile(path)
+	text, err := read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -168,15 +176,21 @@ func (f *Folder) readEpisode(path string) (*learn.Episode, error) {
 
 func (f *Folder) readRow(e *learn.Episode, row string) error {
 	row, whole := strings.CutSuffix(row, "\n")
-	cells, measured := strings.Split(row, ","), 1+len(f.Spec.Signals)
-	end, cells := cells[len(cells)-1], cells[:len(cells)-1] // a cell that no comma follows may be cut short
-	switch {
+	commas, measured := strings.Count(row, ","), 1+len(f.Spec.Signals)
+	switch want := measured + f.outcomes(); {
 	case e.Done:
 		return errors.New("a row follows the end of the episode")
-	case whole && len(cells) != measured+f.outcomes():
-		return fmt.Errorf("the row has %d cells, and the header %d", len(cells)+1, measured+f.outcomes()+1)
-	case len(cells) < measured:
+	case commas > want, whole && commas < want:
+		return fmt.Errorf("the row has %d cells, and the header %d", commas+1, want+1)
+	case commas < measured:
 		return nil
+	}
+	cells := strings.Split(row, ",")
+	end, cells := cells[len(cells)-1], cells[:len(cells)-1] // a cell that no comma follows may be cut short
+	if whole && !slices.Contains([]string{"", "done", "terminated"}, end) {
+		return fmt.Errorf("%.40q is not an end of an episode", end)
+	} else if whole && end != "" && len(e.Actions) == 0 {
+		return errors.New("the episode ends before its first step")
 	}
 	if e.Done, e.Terminated = whole && end != "", whole && end == "terminated"; e.Done || !whole {
 		cells = cells[:measured]

@@ -5,22 +5,48 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/gopilco/pilco/experiments"
 	"github.com/gopilco/pilco/internal/files"
 )
 
-// writeJSON stores a struct, with the format as its first field.
+// Limits on the files of a folder.
+const (
+	maxRunBytes = 4 << 20 // for run.json
+	maxBytes    = 256 << 20
+)
+
+func limitOf(path string) int {
+	if filepath.Base(path) == runFile {
+		return maxRunBytes
+	}
+	return maxBytes
+}
+
+// read returns one of a folder's files. If it cannot, the fault is the folder's.
+func read(path string) ([]byte, error) {
+	text, err := files.Read(path, limitOf(path))
+	if err != nil {
+		return nil, &experiments.Error{Err: fmt.Errorf("%w; restore it from a copy", err)}
+	}
+	return text, nil
+}
+
+// writeJSON stores a struct, with the format as its first field, unless it would be too large to read back.
 func writeJSON(path string, v any) error {
 	text, err := json.Marshal(v)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	return files.Replace(path, fmt.Appendf(nil, "{\"format\":%d,%s\n", Format, text[1:]), 0o666)
+	if text = fmt.Appendf(nil, "{\"format\":%d,%s\n", Format, text[1:]); len(text) > limitOf(path) {
+		return experiments.Refusef(path, "%w, and was not written; learn from less at a time", files.TooLarge(limitOf(path)))
+	}
+	return files.Replace(path, text, 0o666)
 }
 
 func readJSON(path string, v any) error {
-	text, err := os.ReadFile(path)
+	text, err := read(path)
 	if err != nil {
 		return err
 	}
@@ -31,7 +57,7 @@ func readJSON(path string, v any) error {
 		err = json.Unmarshal(text, v)
 	}
 	if err != nil {
-		return experiments.Refusef(path, "it is damaged (%v); restore it from a copy", err)
+		return experiments.Refusef(path, "it is damaged (%.200v); restore it from a copy", err)
 	}
 	return nil
 }

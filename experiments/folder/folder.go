@@ -11,8 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments"
@@ -69,7 +69,7 @@ func Open(dir string, r experiments.Registry) (*Folder, error) {
 
 // readTrials reads trials.jsonl. A last line that lacks its end was torn, and does not count.
 func (f *Folder) readTrials() error {
-	text, err := os.ReadFile(f.path(trialsFile))
+	text, err := read(f.path(trialsFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -101,6 +101,9 @@ func (f *Folder) Policy() (*policy.Stored, error) {
 	p, err := policy.Read(f.path(policyFile))
 	if err != nil {
 		return nil, &experiments.Error{Err: err}
+	}
+	if !slices.Equal(p.Spec.SignalNames(), f.Spec.SignalNames()) || !slices.Equal(p.Spec.ActionNames(), f.Spec.ActionNames()) {
+		return nil, experiments.Refusef(f.path(policyFile), "its signals and actions are not those in %s; restore it from a copy", runFile)
 	}
 	return p, nil
 }
@@ -147,8 +150,6 @@ func (f *Folder) restore(ctx context.Context, l *learn.Learner, k, last int) err
 	for i := range episodes {
 		if episodes[i], err = f.Episode(i + 1); err != nil {
 			return err
-		} else if !episodes[i].Done {
-			return experiments.Refusef(f.trialPath(i+1, ".csv"), "the trial is cut short, though it was learned from; restore the file from a copy")
 		}
 	}
 	if err = l.Resume(ctx, &lesson.Checkpoint, episodes); err != nil && ctx.Err() == nil {

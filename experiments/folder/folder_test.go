@@ -290,6 +290,31 @@ func TestFolderIsNeitherSharedNorOverwritten(t *testing.T) {
 	}
 }
 
+func TestACorrectedExperimentTakesOverFromARunThatLearnedNothing(t *testing.T) {
+	dir, want := t.TempDir(), must(new(rig).run(t.Context(), t.TempDir(), "trials=1"))
+	failing := &rig{meddle: func(step int, reading []float64) {
+		if step%4 == 0 {
+			reading[0] = math.NaN()
+		}
+	}}
+	var failed []map[string]string
+	for _, set := range []string{"horizon=9", "env.simulated=false"} {
+		if f, err := failing.run(t.Context(), dir, set); f == nil || err == nil {
+			t.Fatalf("with %s the run should begin and fail, and gave %v", set, err)
+		}
+		failed = append(failed, contents(dir))
+	}
+	if _, err := new(rig).run(t.Context(), dir, "cost.of=y"); err == nil || !reflect.DeepEqual(contents(dir), failed[1]) {
+		t.Errorf("a wrong experiment gave %v, and must leave the folder as it was", err)
+	}
+	wantSameRun(t, must(new(rig).run(t.Context(), dir, "trials=1")), want)
+	for i, before := range failed {
+		if kept := contents(filepath.Join(dir, fmt.Sprint("abandoned-", i+1))); !reflect.DeepEqual(kept, before) || kept["trials/001.csv"] == "" {
+			t.Errorf("failed run %d is kept as %v, want %v", i+1, kept, before)
+		}
+	}
+}
+
 func FuzzEpisode(f *testing.F) {
 	run := must(new(rig).run(f.Context(), f.TempDir(), "trials=1"))
 	f.Add([]byte(contents(run.Dir)["trials/001.csv"]))

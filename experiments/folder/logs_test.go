@@ -59,8 +59,11 @@ func TestAPolicyFromLogsAloneSolvesThePlant(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if score, err := f.Evaluate(t.Context(), 2, folder.Hooks{}); err != nil || !score.Solved {
+	if score, err := f.Evaluate(t.Context(), 10, folder.Hooks{}); err != nil || score.Solved == nil || !*score.Solved {
 		t.Errorf("got %+v, %v", score, err)
+	}
+	if score, err := f.Evaluate(t.Context(), 1, folder.Hooks{}); err != nil || score.SuccessRate != 1 || score.Solved != nil || score.Score.Solved {
+		t.Errorf("one good episode gave %+v, %v", score, err)
 	}
 }
 

@@ -45,7 +45,8 @@ func (h Hooks) start(ctx context.Context, e *experiments.Experiment, record func
 }
 
 // Run runs an experiment into a folder, until it is solved or its trials are used up. If the folder already holds
-// a run of the same experiment, that run goes on. A folder that holds anything else, or is in use, is refused.
+// a run of the same experiment, that run goes on. Another run that has learned nothing is set aside within the folder.
+// A folder that holds anything else, or is in use, is refused.
 // A fault in the experiment or the folder is an [*experiments.Error]. Once the run has begun, the folder is returned
 // with any error.
 //
@@ -92,8 +93,11 @@ func run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks
 			return nil, err
 		}
 	}
-	if f == nil {
+	if f == nil || len(f.Trials) == 0 && f.checkPlant(env.Spec()) != nil {
 		f = &Folder{Dir: dir, Name: e.Name(), Spec: env.Spec(), Simulated: e.Simulated(env)}
+		if err := f.abandon(hooks); err != nil {
+			return nil, err
+		}
 	}
 	if err := f.begin(e, env.Spec()); err != nil {
 		return nil, err
