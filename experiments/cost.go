@@ -56,8 +56,12 @@ func costKinds() table[Cost, gauss.Map] {
 
 func (e *Experiment) costTerms() ([]cost.Term, error) {
 	terms, kinds := make([]cost.Term, len(e.Cost)), costKinds().with(e.registry.Costs)
+	formulas := 0
 	for i := range e.Cost {
 		c := &e.Cost[i]
+		if formulas += len(c.Of); formulas > maxFormulas {
+			return nil, faultf(join("cost", i), "the terms have more than the %d formulas allowed in all; use fewer", maxFormulas)
+		}
 		c.Kind, c.Weight = cmp.Or(c.Kind, "saturating"), cmp.Or(c.Weight, 1)
 		shape, err := kinds.build(e.source, join("cost", i), "kind", c.Kind, c)
 		if err != nil {

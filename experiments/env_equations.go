@@ -19,6 +19,9 @@ func equationPlant(s *Env) (plant, error) {
 	if len(signals) == 0 {
 		return plant{}, faultf("ode", "has no equations; give each signal's time derivative, as in {x: v, v: -k*x + u}")
 	}
+	if len(signals) > maxState {
+		return plant{}, faultf("ode", "has %d equations; give at most %d", len(signals), maxState)
+	}
 	for i, declared := range slices.Backward(s.Signals) {
 		k := slices.Index(signals, declared.Name)
 		if k < 0 {

@@ -2,25 +2,24 @@ package experiments
 
 import (
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/gopilco/pilco/internal/files"
 	"github.com/gopilco/pilco/internal/suggest"
 )
 
 // Load reads the experiment in a file or, if there is no such file, the shipped or registered one of that name.
 // It then acts as [Parse].
 func Load(name string, r Registry, sets ...string) (*Experiment, error) {
-	text, err := readFile(name)
+	text, err := files.Read(name, maxBytes)
 	if err == nil {
 		return Parse(name, text, r, sets...)
 	}
-	if errors.Is(err, fs.ErrNotExist) || slices.Contains(r.Names(), name) {
+	if errors.Is(err, fs.ErrNotExist) && filepath.Base(name) == name || slices.Contains(r.Names(), name) {
 		return Named(name, r, sets...)
 	}
 	return nil, &Error{Err: err}
@@ -33,15 +32,6 @@ func Named(name string, r Registry, sets ...string) (*Experiment, error) {
 		return nil, &Error{Err: suggest.Unknown("file or experiment", name, r.Names())}
 	}
 	return Parse(name+".yaml", []byte(text), r, sets...)
-}
-
-func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	text, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	return text, errors.Join(err, file.Close())
 }
 
 // Parse reads the text of the named file, changes it by each set, fills in the defaults, and checks all that can be

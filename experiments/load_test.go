@@ -140,7 +140,7 @@ func TestHugeInputsAreRefused(t *testing.T) {
 		{bomb, "a.yaml: with its aliases expanded, it is past the limit"},
 		{"a: &a [*a]", "a.yaml: with its aliases expanded, it is past the limit"},
 		{"a: " + strings.Repeat("[", 100_000), "a.yaml…this is not YAML"},
-		{sample + strings.Repeat("#", maxBytes), "a.yaml: it is larger than the limit"},
+		{sample + strings.Repeat("#", maxBytes), "a.yaml: it is larger than the 1 MiB allowed"},
 		{strings.Replace(sample, "x +", strings.Repeat("(", 100_000), 1), "a.yaml:6: cost.of: "},
 		{sample + "history: 100", "a.yaml: the signals and actions, with their history and delay, make 505 numbers"},
 	} {

@@ -11,15 +11,19 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/gopilco/pilco/internal/files"
 )
 
 // Limits on an experiment file, well above what a real one needs.
 const (
-	maxBytes   = 1 << 20
-	maxValues  = 100_000 // with aliases expanded
-	maxNesting = 20
-	maxList    = 1000 // entries of a list or a map
-	maxState   = 200  // coordinates of the state and the action
+	maxBytes    = 1 << 20
+	maxText     = 256 << 10 // of the keys and values, with aliases expanded
+	maxValues   = 100_000   // likewise
+	maxNesting  = 20
+	maxList     = 1000 // entries of a list or a map
+	maxFormulas = 200  // in all the terms of the cost
+	maxState    = 200  // coordinates of the state and the action
 )
 
 // source knows where each setting was given.
@@ -77,23 +81,29 @@ func (s *source) tree(text []byte) (*yaml.Node, error) {
 
 var syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
+func mendSyntax(complaint string) string {
+	if strings.Contains(complaint, "cannot start any token") {
+		return "indent with spaces and not tabs, remove any ``` around the text, and put a value that starts with ` or @ in quotes"
+	}
+	return "check the brackets and quotes, use plain spaces and not tabs or no-break ones, and save it as UTF-8"
+}
+
 // parse returns the one document in a text, with its aliases expanded, or else an error and its line.
 func parse(text []byte) (root *yaml.Node, line int, err error) {
 	if len(text) > maxBytes {
-		return nil, 0, fmt.Errorf("it is larger than the limit of %d bytes; is it an experiment file?", maxBytes)
+		return nil, 0, files.TooLarge(maxBytes)
 	}
 	root = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
-			budget := maxValues
-			root, err = expand(root, 0, &budget)
+			root, err = expand(root, 0, new(tally))
 			return root, 0, err
 		case err != nil:
 			parts := syntaxError.FindStringSubmatch(err.Error())
 			line, _ = strconv.Atoi(parts[1])
-			return nil, line, fmt.Errorf("this is not YAML: %s; check the brackets and quotes, use plain spaces and not tabs, and save it as UTF-8", parts[2])
+			return nil, line, fmt.Errorf("this is not YAML: %s; %s", parts[2], mendSyntax(parts[2]))
 		case isNull(document.Content[0]):
 		case !isNull(root):
 			return nil, document.Line, errors.New("a second document starts here; keep one experiment in a file")
@@ -105,18 +115,23 @@ func parse(text []byte) (root *yaml.Node, line int, err error) {
 
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
 
+// tally counts what a tree holds.
+type tally struct{ values, bytes int }
+
 // expand returns a copy of a tree in which no node is shared, so that a set changes one place only.
-func expand(n *yaml.Node, depth int, budget *int) (_ *yaml.Node, err error) {
-	if *budget--; *budget < 0 || depth > maxNesting {
-		return nil, fmt.Errorf("with its aliases expanded, it is past the limit of %d values, nested %d deep; write it more plainly", maxValues, maxNesting)
+func expand(n *yaml.Node, depth int, seen *tally) (_ *yaml.Node, err error) {
+	seen.values, seen.bytes = seen.values+1, seen.bytes+len(n.Value)
+	if seen.values > maxValues || seen.bytes > maxText || depth > maxNesting {
+		return nil, fmt.Errorf("with its aliases expanded, it is past the limit of %d KiB in %d values, nested %d deep; write it more plainly",
+			maxText>>10, maxValues, maxNesting)
 	}
 	if n.Kind == yaml.AliasNode {
-		return expand(n.Alias, depth+1, budget)
+		return expand(n.Alias, depth+1, seen)
 	}
 	copied := *n
 	copied.Content = slices.Clone(n.Content)
 	for i, child := range n.Content {
-		if copied.Content[i], err = expand(child, depth+1, budget); err != nil {
+		if copied.Content[i], err = expand(child, depth+1, seen); err != nil {
 			return nil, err
 		}
 	}
@@ -129,6 +144,9 @@ func apply(root *yaml.Node, set string, line int) error {
 	path := strings.FieldsFunc(key, func(r rune) bool { return strings.ContainsRune(".[] ", r) })
 	if len(path) == 0 || strings.TrimSpace(text) == "" {
 		return errors.New("write key=value, such as policy.basis=30; the value null removes a key")
+	}
+	if len(path) > maxNesting {
+		return fmt.Errorf("the key is nested past the limit of %d", maxNesting)
 	}
 	value, _, err := parse([]byte(text))
 	if err != nil {

@@ -58,11 +58,13 @@ func signal(signals, i int) *Formula {
 }
 
 func (f *Formula) then(op func(autodiff.Expr) autodiff.Expr, series *Series) *Formula {
-	return &Formula{f.signals, func(x autodiff.Expr) autodiff.Expr { return op(f.build(x)) }, series}
+	operand := f.build // and not f, which would keep every part's series in memory
+	return &Formula{f.signals, func(x autodiff.Expr) autodiff.Expr { return op(operand(x)) }, series}
 }
 
 func (f *Formula) with(g *Formula, op func(a, b autodiff.Expr) autodiff.Expr, series *Series) *Formula {
-	return &Formula{f.signals, func(x autodiff.Expr) autodiff.Expr { return op(f.build(x), g.build(x)) }, series}
+	left, right := f.build, g.build
+	return &Formula{f.signals, func(x autodiff.Expr) autodiff.Expr { return op(left(x), right(x)) }, series}
 }
 
 func (f *Formula) scale(c float64) *Formula {
