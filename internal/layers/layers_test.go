@@ -1,4 +1,4 @@
-// Package layers holds the test of which package may import which.
+// Package layers holds the tests of the module's shape: which package may import which, and what each must document.
 package layers
 
 import (
@@ -62,12 +62,17 @@ func fault(from, imported string) string {
 	return ""
 }
 
-func TestImportsGoDownwards(t *testing.T) {
-	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
+// list returns a line for each package of the module, from a template of go list.
+func list(t *testing.T, template string) []string {
+	listing, err := exec.Command("go", "list", "-f", template, module+"...").Output()
 	if err != nil || len(listing) == 0 {
 		t.Fatalf("go list: %v", err)
 	}
-	for line := range strings.Lines(string(listing)) {
+	return strings.Split(strings.TrimSpace(string(listing)), "\n")
+}
+
+func TestImportsGoDownwards(t *testing.T) {
+	for _, line := range list(t, `{{.ImportPath}} {{join .Imports " "}}`) {
 		paths := strings.Fields(line)
 		for _, imported := range paths[1:] {
 			if why := fault(strings.TrimPrefix(paths[0], module), imported); why != "" {
