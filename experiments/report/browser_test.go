@@ -21,6 +21,7 @@ import (
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments/folder"
 	"github.com/gopilco/pilco/experiments/report"
+	"github.com/gopilco/pilco/internal/testlong"
 )
 
 // browser is a tab of headless Chromium, with all that its pages have logged or asked for.
@@ -101,6 +102,7 @@ const (
 )
 
 func TestThePageInABrowser(t *testing.T) {
+	testlong.Only(t)
 	t.Parallel()
 	b := newBrowser(t)
 
