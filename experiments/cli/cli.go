@@ -73,7 +73,11 @@ func Run(ctx context.Context, r experiments.Registry, args []string, stdout, std
 	if answered {
 		return succeeded
 	} else if err != nil {
-		printf(stderr, "%v; see %s help\n", err, parser.Model.Name)
+		topic := ""
+		if fault, ok := errors.AsType[*kong.ParseError](err); ok && fault.Context.Selected() != nil {
+			topic = " " + fault.Context.Selected().Name
+		}
+		printf(stderr, "%v; see %s help%s\n", err, parser.Model.Name, topic)
 		return badInput
 	}
 	if err = command.Run(&app{r, stdout, stderr}); err == nil {
