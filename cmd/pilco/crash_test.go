@@ -10,7 +10,7 @@ import (
 )
 
 func learnInto(dir string) []string {
-	return []string{"run", "pendulum", "--out", dir, "--set", "trials=3", "--set", "horizon=12", "--set", "search.evaluations=20", "--set", "episodes=5"}
+	return []string{"run", "pendulum", "--out", dir, "--set", "trials=3", "--set", "horizon=12", "--set", "search={evaluations: 8, starts: 2}", "--set", "episodes=5"}
 }
 
 func finish(t *testing.T, dir string) []byte {

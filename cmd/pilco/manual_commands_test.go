@@ -84,7 +84,7 @@ func checkGoCommand(t *testing.T, place, line string) {
 
 func TestManualGoCommandsInProse(t *testing.T) {
 	for _, p := range manual(t) {
-		for _, match := range regexp.MustCompile("`(go (?:run|test|doc|install|generate) [^`]*\\./[^`]*)`").FindAllStringSubmatch(p.prose, -1) {
+		for _, match := range regexp.MustCompile("`(?:\\w+=\\S+ )*(go (?:run|test|doc|install|generate) [^`]*\\./[^`]*)`").FindAllStringSubmatch(p.prose, -1) {
 			if !strings.Contains(match[1], "NAME") {
 				checkGoCommand(t, p.path, strings.ReplaceAll(match[1], `\|`, "|"))
 			}

@@ -26,7 +26,7 @@ func lab() {
 	cli.Main(experiments.Registry{
 		Envs: map[string]envs.Factory{"bench": newBench},
 		Experiments: map[string]string{"bench": "{env: {name: bench}, horizon: 8, trials: 2, episodes: 2, stop: never, policy: {kind: linear}, " +
-			"search: {evaluations: 3}, cost: {of: '`<script>`', target: 1, width: 1}, success: {of: '`=1+1`', within: 100}}"},
+			"search: {evaluations: 3, starts: 1}, cost: {of: '`<script>`', target: 1, width: 1}, success: {of: '`=1+1`', within: 100}}"},
 	})
 }
 

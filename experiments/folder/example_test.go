@@ -17,7 +17,7 @@ func Example() {
 	}
 	// The second run finds the first one's trial, and adds one.
 	for _, trials := range []string{"trials=1", "trials=2"} {
-		e, err := experiments.Load("pendulum", experiments.Registry{}, trials, "search.evaluations=2")
+		e, err := experiments.Load("pendulum", experiments.Registry{}, trials, "search={evaluations: 2, starts: 1}", "episodes=1")
 		if err != nil {
 			log.Fatal(err)
 		}

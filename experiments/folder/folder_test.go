@@ -57,7 +57,7 @@ const horizon = 8
 func (r *rig) run(ctx context.Context, dir string, sets ...string) (*Folder, error) {
 	registry := experiments.Registry{Envs: map[string]envs.Factory{"rig": func(context.Context) (envs.Env, error) { return r, nil }}}
 	e, err := experiments.Parse("rig.yaml", []byte(`{env: {name: rig, simulated: true}, horizon: 8, cost: {of: "=1+1", target: 0.5},
-policy: {kind: linear}, search: {evaluations: 5}, trials: 3}`), registry, sets...)
+policy: {kind: linear}, search: {evaluations: 5, starts: 1}, trials: 3}`), registry, sets...)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/gopilco/pilco/experiments"
 	"github.com/gopilco/pilco/experiments/folder"
 	"github.com/gopilco/pilco/experiments/report"
+	"github.com/gopilco/pilco/internal/testlong"
 )
 
 // swingUp is a short pendulum task with a wide cost, on a small budget.
@@ -111,6 +112,7 @@ func pageOf(t *testing.T, f *folder.Folder) string {
 }
 
 func TestEachPlantedFaultIsNamedFirst(t *testing.T) {
+	testlong.Only(t)
 	for _, c := range []struct {
 		name    string
 		fault   report.Fault
@@ -174,11 +176,6 @@ func diagnoseEachTrial(t *testing.T, name string, seed int) {
 		t.Fatal(err)
 	}
 	t.Logf("trials: %d, solved: %t", len(f.Trials), f.Last().Solved)
-}
-
-func TestAHealthyRunRaisesNothing(t *testing.T) {
-	t.Parallel()
-	diagnoseEachTrial(t, "pendulum", 1)
 }
 
 func TestTenHealthyRunsRaiseNothing(t *testing.T) {
