@@ -18,6 +18,7 @@ import (
 	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/gpmodel/kernel"
 	"github.com/gopilco/pilco/internal/reference"
+	"github.com/gopilco/pilco/internal/testlong"
 	"github.com/gopilco/pilco/policy"
 	"github.com/gopilco/pilco/rollout"
 	"github.com/gopilco/pilco/rollout/gauss"
@@ -93,7 +94,9 @@ func TestEveryCombinationHasTheRightGradient(t *testing.T) {
 		}
 		for name, method := range methods() {
 			t.Run(name+"/"+family, func(t *testing.T) {
-				t.Parallel()
+				if t.Parallel(); name != "moments" && family != "se" {
+					testlong.Only(t)
+				}
 				p, variables := everyPolicy()
 				start := rollout.NewNormal([]float64{0.2, -0.1}, []float64{0.1, 0.15})
 				loop := rollout.Loop{State: twoSignals, Start: start, Policy: p, Transition: twoSignals.Differences(model), Cost: everyCost, Horizon: 2}

@@ -15,6 +15,7 @@ import (
 	"github.com/gopilco/pilco/experiments/learn"
 	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/internal/reference"
+	"github.com/gopilco/pilco/internal/testlong"
 )
 
 // pendulumTask is the pendulum's swing-up, seen through wrap, with the goal given as a plain angle.
@@ -105,6 +106,7 @@ func (d disguised) wrap(env envs.Env) envs.Env { d.Env = env; return &d }
 func wrapAngle(_ int, s *envs.Step) { s.Reading[1] = math.Remainder(s.Reading[1], 2*math.Pi) }
 
 func TestAWrappedAngleIsSwungUpToPiFromEitherSide(t *testing.T) {
+	testlong.Only(t)
 	trials := mustRunTrials(t, pendulumTask(disguised{report: wrapAngle}.wrap))
 	if last := trials[len(trials)-1]; !last.Score.Solved || math.Abs(last.Prediction.Cost-last.Score.Cost) > 5 {
 		t.Errorf("after %d trials: predicted %v, scored %+v", len(trials), last.Prediction.Cost, last.Score)
