@@ -2,9 +2,11 @@ package experiments
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/gpmodel/kernel"
 	"github.com/gopilco/pilco/rollout"
@@ -57,4 +59,33 @@ func TestEveryMethodAndKernelLearns(t *testing.T) {
 			t.Errorf("%s with %s made no search", method, k)
 		}
 	}
+}
+
+// FuzzKernel checks that an expression is refused as a fault of the file, or gives a kernel that can be evaluated.
+func FuzzKernel(f *testing.F) {
+	for _, text := range []string{"se(theta) * linear(force) + polynomial(3)", "periodic(2.5, x, 'theta') * (matern32 + matern52(x, x))", "se.x(1) ?: se"} {
+		f.Add(text)
+	}
+	e := mustParse(f, sample)
+	env, err := e.Open(f.Context(), nil)
+	if err != nil {
+		f.Fatal(err)
+	}
+	state := rollout.State{History: 1, Spec: env.Spec()}
+	inputs := len(state.ModelInputs())
+	f.Fuzz(func(t *testing.T, text string) {
+		e.Model.Kernel = text
+		k, err := e.kernel(&state)
+		if err != nil {
+			if wantFault(t, err, "model.kernel: "); len(err.Error()) > 2000 {
+				t.Errorf("the message is %d bytes long", len(err.Error()))
+			}
+			return
+		}
+		ones := slices.Repeat([]float64{1}, inputs)
+		k, _ = k.Adapt(kernel.Scales{Center: ones, Spread: ones, Output: 1})
+		if _, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr { return []autodiff.Expr{k.Cov(g.Row(ones...), g.Row(ones...))} }); err != nil {
+			t.Error(err)
+		}
+	})
 }
