@@ -19,7 +19,7 @@ func Load(name string, r Registry, sets ...string) (*Experiment, error) {
 	if err == nil {
 		return Parse(name, text, r, sets...)
 	}
-	if errors.Is(err, fs.ErrNotExist) && filepath.Base(name) == name || slices.Contains(r.Names(), name) {
+	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `./\`) || slices.Contains(r.Names(), name) {
 		return Named(name, r, sets...)
 	}
 	return nil, &Error{Err: err}
