@@ -35,6 +35,35 @@ func Bumps(x, z, lengthscales, logHeight, weights, root Expr) (sum, explained Ex
 	return y.Slice(Rows, 0, outputs).T(), y.Slice(Rows, outputs, 2*outputs).T()
 }
 
+// withoutUnusedRoots returns the same formulas, in which a Bumps whose second result is unused has no root.
+// That leaves n operations for each point, where there were n².
+func withoutUnusedRoots(ys, stop []Expr) []Expr {
+	isSum := func(x Expr) bool {
+		if x.rule != sliceRule || x.args[0].rule != bumpsRule || len(x.args[0].args) <= bumpsRoot {
+			return false
+		}
+		return x.args[0].attr[0] == 0 && slices.Equal(x.attr, []int{int(Rows), 0, x.args[0].Rows() / 2})
+	}
+	order, used := sorted(ys, stop), setOf(stop)
+	for _, x := range order {
+		for _, arg := range x.args {
+			if arg.rule == bumpsRule && !isSum(x) {
+				used[arg] = true
+			}
+		}
+	}
+	onlySum := func(x Expr) bool { return isSum(x) && !used[x.args[0]] && !slices.Contains(ys, x.args[0]) }
+	if !slices.ContainsFunc(order, onlySum) {
+		return ys
+	}
+	return ys[0].graph.replay(ys, identities(stop), func(old, x Expr) Expr {
+		if onlySum(old) {
+			return bumpsRule.with(0).apply(x.args[0].args[:bumpsRoot]...)
+		}
+		return x
+	})
+}
+
 // bumpsRule gives a row for each output's sum and then, with a root, one for each ‖Rk‖².
 var bumpsRule = new(rule)
 

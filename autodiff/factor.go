@@ -34,6 +34,9 @@ func (x *Node) InverseLower() Expr { return inverseLowerRule.of(x) }
 // MulLower returns xb for a lower triangular x, in half the time of MatMul.
 func (x *Node) MulLower(b Expr) Expr { return mulLowerRule.with(0).apply(x, b) }
 
+// MulLowerT returns xᵀb for a lower triangular x, in half the time of MatMul.
+func (x *Node) MulLowerT(b Expr) Expr { return mulLowerRule.with(1).apply(x, b) }
+
 // lower keeps what is below the diagonal, and multiplies the diagonal by a factor.
 func (x *Node) lower(diagonal float64) Expr {
 	n := x.Rows()
@@ -55,9 +58,8 @@ var (
 )
 
 func init() {
-	factorIsOpaque := func(_ operation, i int) bool { return i == 1 }
 	choleskyRule.define(rule{
-		name: "cholesky", arity: 1, attrs: 1, infer: squareShape,
+		name: "cholesky", arity: 1, attrs: 1, infer: squareShape, inPlace: true,
 		bind: bindSquare(func(c *call, w *vec.Work, l, a []float64) { w.Cholesky(l, a, c.Rows(), c.attr[0] != 0) }),
 		// Ā = L⁻ᵀ Φ(LᵀL̄) L⁻¹, where Φ keeps the lower triangle and halves the diagonal.
 		gradient: func(l, g Expr, _ int) Expr {
@@ -70,7 +72,7 @@ func init() {
 		},
 	})
 	inverseRule.define(rule{
-		name: "inverse", arity: 2, infer: squareShape, opaque: factorIsOpaque,
+		name: "inverse", arity: 2, infer: squareShape, factored: true,
 		bind:     bindSquare(func(c *call, w *vec.Work, inverse, l []float64) { w.InvertCholesky(inverse, l, c.Rows()) }),
 		gradient: func(y, g Expr, _ int) Expr { return y.MatMul(g).MatMul(y).Neg() },
 	})
@@ -80,7 +82,7 @@ func init() {
 		gradient: func(y, g Expr, _ int) Expr { return y.T().MatMul(g).MatMul(y.T()).lower(1).Neg() },
 	})
 	logDetRule.define(rule{
-		name: "logdet", arity: 2, opaque: factorIsOpaque,
+		name: "logdet", arity: 2, factored: true,
 		infer: func(op operation, args []Shape) Shape { return Shape{squareShape(op, args).Batch, 1, 1} },
 		bind: func(c *call) func() {
 			factors, n := c.matrices(1), c.args[1].Rows()
@@ -93,7 +95,7 @@ func init() {
 		gradient: func(y, g Expr, _ int) Expr { return inverseRule.of(y.args...).Mul(g) },
 	})
 	solveRule.define(rule{
-		name: "solve", arity: 3, infer: rightHandShape, opaque: factorIsOpaque,
+		name: "solve", arity: 3, infer: rightHandShape, factored: true,
 		bind: func(c *call) func() {
 			out, l, b, n, cols := c.results(), c.matrices(1), c.matrices(2), c.Rows(), c.Cols()
 			half := split(make([]float64, len(c.out)), c.shape, len(out))

@@ -3,7 +3,12 @@ package autodiff
 import "slices"
 
 // sorted lists the nodes that outputs need, each after its arguments. It does not look behind the nodes in stop.
-func sorted(outputs, stop []Expr) (order []Expr) {
+func sorted(outputs, stop []Expr) []Expr {
+	return sortedBy(func(x Expr) []Expr { return x.args }, outputs, stop)
+}
+
+// sortedBy is sorted, for nodes that need others than their arguments.
+func sortedBy(needs func(x Expr) []Expr, outputs, stop []Expr) (order []Expr) {
 	seen := setOf(stop)
 	var visit func(x Expr)
 	visit = func(x Expr) {
@@ -12,7 +17,7 @@ func sorted(outputs, stop []Expr) (order []Expr) {
 			return
 		}
 		seen[x] = true
-		for _, arg := range x.args {
+		for _, arg := range needs(x) {
 			visit(arg)
 		}
 		order = append(order, x)

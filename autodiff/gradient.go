@@ -50,6 +50,7 @@ func Jacobian(f func(x Expr) Expr, x Expr) (value, jacobian Expr) {
 
 // pullback returns ys, and for each of wrt the gradient of Σₖ seedₖ·yₖ.
 func pullback(ys, seeds, wrt []Expr) (values, gradients []Expr) {
+	ys = withoutUnusedRoots(ys, wrt)
 	g, active := ys[0].graph, activity(ys, wrt)
 	// A formula among wrt gets a stand-in, or an expansion could look through it, as MatMul does through a transpose.
 	standIns, originals := identities(wrt), map[Expr]Expr{}

@@ -1,7 +1,6 @@
 package autodiff
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -23,7 +22,7 @@ type Program struct {
 
 // Compile builds formulas in a new graph and compiles them. What depends on constants alone is computed now.
 func Compile(build func(g *Graph) []Expr) (p *Program, err error) {
-	err = Try(func() { p = compile(&function{outputs: build(NewGraph())}, nil, newWork()) })
+	err = Try(func() { p = compile(&function{outputs: withoutUnusedRoots(build(NewGraph()), nil)}, nil, newWork()) })
 	return p, err
 }
 
@@ -119,15 +118,12 @@ func compile(f *function, inputs [][]float64, work []vec.Work) *Program {
 
 // compilePinned is compile with some nodes' results written to memory of the caller's choice.
 func compilePinned(f *function, inputs [][]float64, pinned map[Expr][]float64, work []vec.Work) *Program {
-	order, fused := sorted(f.outputs, f.inputs), map[Expr]operand{}
+	var fused fusions
 	if len(pinned) == 0 { // fusing puts off a reading, which pinned results might overwrite
-		fused = fusions(order, f.outputs)
+		fused = fuse(f)
 	}
-	order = slices.DeleteFunc(order, func(x Expr) bool { return fused[x].source != nil })
-	reads := func(x Expr) []Expr {
-		return mapped(x.args, func(arg Expr) Expr { return cmp.Or(fused[arg].source, arg) })
-	}
-	p, m := &Program{}, newMemory(order, slices.AppendSeq(slices.Clone(f.outputs), maps.Keys(pinned)), reads)
+	order := sortedBy(fused.reads, f.outputs, f.inputs)
+	p, m := &Program{}, newMemory(order, slices.AppendSeq(slices.Clone(f.outputs), maps.Keys(pinned)), fused.reads)
 	data := make(map[Expr][]float64, len(order)+len(inputs))
 	for i, x := range f.inputs {
 		data[x] = inputs[i]
@@ -142,7 +138,7 @@ func compilePinned(f *function, inputs [][]float64, pinned map[Expr][]float64, w
 			data[x] = data[x.args[0]][offset:][:x.shape.Size()]
 			continue
 		}
-		c := &call{Node: x, reads: reads(x), work: work}
+		c := &call{Node: x, reads: fused.reads(x), work: work}
 		c.in, c.out = mapped(c.reads, func(arg Expr) []float64 { return data[arg] }), m.place(x, c.reads, pinned[x])
 		if data[x], c.run = c.out, c.kernel(fused); x.fixed {
 			p.slow = append(p.slow, c)
@@ -156,15 +152,9 @@ func compilePinned(f *function, inputs [][]float64, pinned map[Expr][]float64, w
 }
 
 // kernel returns the quickest of the ways to compute a call.
-func (c *call) kernel(fused map[Expr]operand) func() {
+func (c *call) kernel(fused fusions) func() {
 	if c.onRuns != nil {
-		operands := mapped(c.args, func(arg Expr) operand {
-			if o, ok := fused[arg]; ok {
-				return o
-			}
-			return whole(arg)
-		})
-		return c.bindBinary(operands[0], operands[1])
+		return c.bindBinary(fused.operand(c.args[0]), fused.operand(c.args[1]))
 	}
 	if o, ok := c.moved(); ok {
 		return c.bindMoved(o)

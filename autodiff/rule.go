@@ -34,6 +34,8 @@ type rule struct {
 	onRuns func(r *vec.Runs) func()
 	// moves says that each entry of the result is a copy of an entry of an argument.
 	moves bool
+	// factored says that the first argument only gets the gradient. The kernel reads its factor, which is the second.
+	factored bool
 	// inPlace says that the result may overwrite an argument of its own size.
 	inPlace bool
 	// amends says that the result may overwrite its first argument, and no other.
@@ -64,7 +66,9 @@ func (r *rule) with(attr ...int) operation { return operation{rule: r, attr: att
 func (r *rule) of(args ...Expr) Expr { return r.with().apply(args...) }
 
 // flows reports whether the gradient of x reaches its argument i.
-func (x *Node) flows(i int) bool { return x.opaque == nil || !x.opaque(x.operation, i) }
+func (x *Node) flows(i int) bool {
+	return (!x.factored || i != 1) && (x.opaque == nil || !x.opaque(x.operation, i))
+}
 
 func flag(set bool) int {
 	if set {

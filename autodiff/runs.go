@@ -1,6 +1,7 @@
 package autodiff
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gopilco/pilco/internal/vec"
@@ -58,21 +59,43 @@ type operand struct {
 
 func whole(x Expr) operand { return operand{source: x, route: direct(x.shape)} }
 
-// moved returns x as a route into one of its arguments, if it is one with long enough runs.
+// moved returns x as a route into one of its arguments, if it is one whose runs are long or few.
 func (x *Node) moved() (o operand, ok bool) {
 	if x.rule == nil || x.operand == nil {
 		return o, false
 	}
 	o = x.operand(x)
-	return o, o.length >= shortestRun
+	sparse := o.spread && o.source.shape.Size()*shortestRun*shortestRun <= x.shape.Size()
+	return o, o.length >= shortestRun || sparse
 }
 
-// fusions returns the nodes that need never be stored, because all who read them can follow their routes.
-func fusions(order, outputs []Expr) map[Expr]operand {
-	fused := map[Expr]operand{}
-	for _, x := range order {
-		_, isView := viewOf(x)
-		if o, ok := x.moved(); ok && !isView {
+// fusions holds the nodes that need never be stored, because all who read them can follow their routes.
+type fusions map[Expr]operand
+
+func (f fusions) operand(x Expr) operand {
+	if o, ok := f[x]; ok {
+		return o
+	}
+	return whole(x)
+}
+
+// reads returns, for each argument of x, the node whose numbers its kernel is given.
+func (f fusions) reads(x Expr) []Expr {
+	reads := mapped(x.args, func(arg Expr) Expr { return cmp.Or(f[arg].source, arg) })
+	if x.rule != nil && x.factored {
+		reads[0] = reads[1]
+	}
+	return reads
+}
+
+func fuse(f *function) fusions {
+	fused := fusions{}
+	for _, x := range sorted(f.outputs, f.inputs) {
+		if _, isView := viewOf(x); !isView {
+			if o, ok := x.moved(); ok {
+				fused[x] = o
+			}
+		} else if o, ok := fused[x.args[0]]; ok && x.rule == reshapeRule {
 			fused[x] = o
 		}
 		for i, arg := range x.args {
@@ -92,7 +115,7 @@ func fusions(order, outputs []Expr) map[Expr]operand {
 			}
 		}
 	}
-	for _, y := range outputs {
+	for _, y := range f.outputs {
 		delete(fused, y)
 	}
 	return fused

@@ -18,6 +18,8 @@ func Scan(steps int, start, inputs []Expr, step func(state, input []Expr) (next,
 	l := loop{steps: steps, start: start, inputs: inputs, state: g.placeholders(start), input: g.dealt(inputs, steps)}
 	l.next, l.emit = step(slices.Clone(l.state), slices.Clone(l.input))
 	require(!slices.Contains(slices.Concat(l.next, l.emit), nil), "a scan's step returned a nil formula")
+	results := withoutUnusedRoots(slices.Concat(l.next, l.emit), nil)
+	l.next, l.emit = results[:len(l.next)], results[len(l.next):]
 	final, _, emitted = l.unpack(l.pack())
 	return final, emitted
 }

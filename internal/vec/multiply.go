@@ -90,7 +90,8 @@ func (w *Work) run(p *product, s structure) {
 
 func (w *Work) multiplyBlocks(c, a, b matrix, m, k, n int, sign float64, s structure) {
 	// Rearranging an operand pays only if it is read several times.
-	packA, packB := a.across != 1 && m*k > cached && n > blockCols, b.across != 1 || m > 2*tileRows
+	nearby := k*b.down <= 8*cached && b.down%shapes[path].tileCols == 0 // all of B is in the second-level cache, in whole panels
+	packA, packB := a.across != 1 && m*k > cached && n > 2*blockCols, b.across != 1 || m > 2*tileRows && !nearby
 	depth, width := evenShare(k, blockDepth, 1), evenShare(n, blockCols, shapes[path].tileCols)
 	if !packB && k*n > 16*cached {
 		depth, width = 16, n // few enough rows for the processor to see them coming
@@ -113,7 +114,7 @@ func (w *Work) multiplyBlocks(c, a, b matrix, m, k, n int, sign float64, s struc
 			if s.bTail > 0 {
 				p.bZeros = blk.j - (n - s.bTail) - l
 			}
-			if p.bZeros >= blk.depth && l > 0 {
+			if p.bZeros >= blk.depth && l > 0 || s.c == lower && blk.j >= blk.rows {
 				break
 			}
 			if packB {

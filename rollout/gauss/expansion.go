@@ -61,7 +61,7 @@ func (f Expansion) Moments(x Gaussian, _ Integrator) Moments {
 	inverse, scale := smoothed(x, paired(precision).Reciprocal(), paired(f.LogVariance))
 	var w, prior autodiff.Expr
 	if f.Root != nil {
-		w, prior = f.Root.T().MatMul(f.Root), f.LogVariance.Exp().Flat().Diagonal()
+		w, prior = f.Root.MulLowerT(f.Root), f.LogVariance.Exp().Flat().Diagonal()
 	}
 	second := autodiff.PairSum(inverse, x.Mean, f.Centers, precision, f.Weights, w).Mul(scale)
 
