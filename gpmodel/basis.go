@@ -24,8 +24,8 @@ const negligible = 0.03
 //
 // Rows compete in blocks against the winners so far, so time is linear in their number and memory is bounded.
 func (p *GP) ChooseBasis(ctx context.Context, x mat.Matrix, budget int) (chosen []int, err error) {
-	if budget < 1 || budget > MaxExactRows {
-		return nil, fmt.Errorf("gpmodel: the budget of basis points is %d, and must be between 1 and %d", budget, MaxExactRows)
+	if budget < 1 || budget > maxBasis {
+		return nil, fmt.Errorf("gpmodel: the budget of basis points is %d, and must be between 1 and %d", budget, maxBasis)
 	}
 	if err := cmp.Or(Data{X: x, Y: x}.check(), p.checkKernels()); err != nil {
 		return nil, err

@@ -167,7 +167,7 @@ func TestKindsRefuse(t *testing.T) {
 		"basis is 2001":     gpmodel.Sparse{Basis: 2001},
 		"evaluations is -2": gpmodel.Sparse{Evaluations: -2},
 		"memory is 10":      gpmodel.Recursive{Memory: 10},
-		"at most 2000 rows": gpmodel.Exact{},
+		"at most 4000 rows": gpmodel.Exact{},
 	} {
 		m := newRipplesModel(kind)
 		if _, err := m.Update(t.Context()); err == nil {

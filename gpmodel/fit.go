@@ -38,12 +38,16 @@ type Settings struct {
 // Fit returns the process whose hyperparameters maximise the marginal likelihood of the data. Starts and bounds
 // follow from the data's spread, so the result does not depend on units.
 func Fit(ctx context.Context, d Data, s Settings) (*GP, error) {
-	l, err := NewLikelihood(d, s)
+	prior, compile, err := prepareFit(d, s)
 	if err != nil {
 		return nil, err
 	}
-	return l.GP, eachOutput(len(l.Objectives), func(a int) error {
-		objective := l.Objectives[a]
+	// Each objective holds several matrices of rows × rows, so it lives only while a core works on it.
+	return prior, eachOutput(len(prior.Outputs), func(a int) error {
+		objective, err := compile(a)
+		if err != nil {
+			return err
+		}
 		best, err := minimize.BFGS(ctx, objective.Evaluate, objective.Point(), minimize.Settings{Evaluations: 200, Gain: 1e-3, Patience: 5})
 		if err != nil {
 			return fmt.Errorf("gpmodel: fitting %s: %w", d.outputName(a), cmp.Or(ctx.Err(), objective.Trace(), err))
@@ -62,11 +66,24 @@ type Likelihood struct {
 
 // NewLikelihood compiles the objectives, with the hyperparameters where Fit starts them.
 func NewLikelihood(d Data, s Settings) (*Likelihood, error) {
-	if err := d.check(); err != nil {
+	prior, compile, err := prepareFit(d, s)
+	if err != nil {
 		return nil, err
 	}
+	l := &Likelihood{prior, make([]*autodiff.Objective, len(prior.Outputs))}
+	return l, eachOutput(len(l.Objectives), func(a int) (err error) {
+		l.Objectives[a], err = compile(a)
+		return err
+	})
+}
+
+// prepareFit returns a process with blank outputs, and the function that starts one and compiles its objective.
+func prepareFit(d Data, s Settings) (prior *GP, compile func(a int) (*autodiff.Objective, error), err error) {
+	if err := d.check(); err != nil {
+		return nil, nil, err
+	}
 	if s.MaxSignalToNoise = cmp.Or(s.MaxSignalToNoise, DefaultMaxSignalToNoise); !(s.MaxSignalToNoise > 1) {
-		return nil, fmt.Errorf("gpmodel: the bound on the signal-to-noise ratio is %v, and must be above 1", s.MaxSignalToNoise)
+		return nil, nil, fmt.Errorf("gpmodel: the bound on the signal-to-noise ratio is %v, and must be above 1", s.MaxSignalToNoise)
 	}
 	centers, spreads, constantInputs := Spreads(d.X)
 	means, sizes, constantOutputs := Spreads(d.Y)
@@ -80,17 +97,17 @@ func NewLikelihood(d Data, s Settings) (*Likelihood, error) {
 	} else if _, fitted := s.Mean.(LinearTrend); fitted {
 		s.Mean = leastSquares(d)
 	}
-	l := &Likelihood{&GP{make([]Output, len(means)), s.Mean, s.Logger}, make([]*autodiff.Objective, len(means))}
-	x, y, err := l.GP.residuals(d)
+	prior = &GP{make([]Output, len(means)), s.Mean, s.Logger}
+	x, y, err := prior.residuals(d)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return l, eachOutput(len(means), func(a int) (err error) {
+	return prior, func(a int) (*autodiff.Objective, error) {
 		scales := kernel.Scales{Center: centers, Spread: spreads, Output: max(rootMeanSquare(y.Dense().RawRowView(a)), 1e-6*sizes[a])}
 		var bounded []kernel.Hyperparameter
-		output := &l.GP.Outputs[a]
+		output := &prior.Outputs[a]
 		if err := autodiff.Try(func() { output.Kernel, bounded = s.Kernel.Adapt(scales) }); err != nil {
-			return err
+			return nil, err
 		}
 		leastNoise := 0.0
 		if a < len(s.MinNoiseStd) {
@@ -101,12 +118,11 @@ func NewLikelihood(d Data, s Settings) (*Likelihood, error) {
 		for _, h := range bounded {
 			variables = append(variables, h.Variable)
 		}
-		l.Objectives[a], err = autodiff.NewObjective(variables, func(g *autodiff.Graph) autodiff.Expr {
+		return autodiff.NewObjective(variables, func(g *autodiff.Graph) autodiff.Expr {
 			walls := output.walls(g.Const(x), bounded, s.MaxSignalToNoise, leastNoise)
 			return autodiff.Total(output.NegLogLikelihood(g.Const(x), column(g, y, a)), walls, s.roughness(g, bounded))
 		})
-		return err
-	})
+	}, nil
 }
 
 // Run evaluates every objective and its gradient, across the cores.

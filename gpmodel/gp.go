@@ -21,7 +21,10 @@ import (
 )
 
 // MaxExactRows is the most rows that [Fit] and [GP.Condition] take, since their time grows with the cube of the number.
-const MaxExactRows = 2000
+const MaxExactRows = 4000
+
+// maxBasis is the most basis points, and the most rows in a subset, of the kinds whose cost is bounded.
+const maxBasis = 2000
 
 // GP is a prior over functions: independent Gaussian processes around a mean.
 type GP struct {

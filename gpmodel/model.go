@@ -44,7 +44,7 @@ type Auto struct {
 
 // Check reports a setting that is out of range.
 func (k Auto) Check() error {
-	return cmp.Or(checkCount("basis", k.Basis, MaxExactRows), checkCount("subset", k.Subset, MaxExactRows))
+	return cmp.Or(checkCount("basis", k.Basis, maxBasis), checkCount("subset", k.Subset, maxBasis))
 }
 
 func checkCount(name string, count, most int) error {
@@ -117,7 +117,7 @@ func (k Sparse) New(inputNames, outputNames []string, s Settings) Model {
 		if f.Basis.Rows < cmp.Or(k.Basis, DefaultBasis) || f.Basis.Rows == n {
 			return nil
 		}
-		return f.Optimize(ctx, d.subset(including(nil, shuffled(n), MaxExactRows)), cmp.Or(k.Evaluations, DefaultEvaluations))
+		return f.Optimize(ctx, d.subset(including(nil, shuffled(n), maxBasis)), cmp.Or(k.Evaluations, DefaultEvaluations))
 	})
 }
 

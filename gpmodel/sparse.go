@@ -175,8 +175,8 @@ func (f FITC) residuals(d Data) (x, y autodiff.Value, err error) {
 	switch {
 	case f.Prior == nil || f.Basis == nil || f.Basis.Size() == 0:
 		return x, y, errors.New("gpmodel: a sparse process needs a prior and at least one inducing point")
-	case f.Basis.Rows > MaxExactRows:
-		return x, y, fmt.Errorf("gpmodel: there are %d inducing points, and the limit is %d", f.Basis.Rows, MaxExactRows)
+	case f.Basis.Rows > maxBasis:
+		return x, y, fmt.Errorf("gpmodel: there are %d inducing points, and the limit is %d", f.Basis.Rows, maxBasis)
 	case !(f.Jitter >= 0):
 		return x, y, fmt.Errorf("gpmodel: the jitter is %v, and must be 0 or more", f.Jitter)
 	}
