@@ -13,11 +13,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/gopilco/pilco/experiments"
+	"github.com/gopilco/pilco/experiments/folder"
 )
 
 // commands lists the commands. Each has a file of its own, and the method Run(context.Context, *app) error.
@@ -107,6 +109,9 @@ type experimentArgs struct {
 func (a experimentArgs) load(r experiments.Registry) (*experiments.Experiment, error) {
 	if a.Seed != nil {
 		a.Set = append(a.Set, fmt.Sprint("seed=", *a.Seed))
+	}
+	if info, err := os.Stat(a.Experiment); err == nil && info.IsDir() && folder.Holds(a.Experiment) && !slices.Contains(r.Names(), a.Experiment) {
+		return nil, experiments.Refusef(a.Experiment, "this is a run folder; give the experiment.yaml inside it and, to resume, the folder as --out")
 	}
 	return experiments.Load(a.Experiment, r, a.Set...)
 }

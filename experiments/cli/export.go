@@ -27,7 +27,7 @@ func (c exportCommand) Run(_ context.Context, a *app) error {
 	}
 	stored, err := policy.Read(path)
 	if errors.Is(err, os.ErrNotExist) {
-		return &experiments.Error{Place: c.Dir, Err: errors.New("there is no policy here; give a run folder that has learned from at least one trial")}
+		return experiments.Refusef(c.Dir, "there is no policy here; give a run folder that has learned from at least one trial")
 	} else if err != nil {
 		return &experiments.Error{Err: err}
 	}
@@ -47,7 +47,7 @@ func (c exportCommand) Run(_ context.Context, a *app) error {
 		c.Out = filepath.Join(filepath.Dir(path), name)
 	}
 	if sameFile(c.Out, path) {
-		return &experiments.Error{Place: "--out", Err: errors.New("that is the policy itself; choose another file")}
+		return experiments.Refusef("--out", "that is the policy itself; choose another file")
 	}
 	if err := os.WriteFile(c.Out, content, 0o666); err != nil {
 		return err

@@ -26,13 +26,13 @@ type sweepCommand struct {
 func (c sweepCommand) plan() (plan sweep.Plan, err error) {
 	switch {
 	case c.Out == "":
-		return plan, &experiments.Error{Place: "--out", Err: errors.New("give a folder")}
+		return plan, experiments.Refusef("--out", "give a folder")
 	case c.Jobs != nil && *c.Jobs < 1:
-		return plan, &experiments.Error{Place: "--jobs", Err: errors.New("give at least 1")}
+		return plan, experiments.Refusef("--jobs", "give at least 1")
 	case c.NoWait && !c.Slurm:
-		return plan, &experiments.Error{Place: "--no-wait", Err: errors.New("this needs --slurm")}
+		return plan, experiments.Refusef("--no-wait", "this needs --slurm")
 	case len(c.Sbatch) > 0 && !c.Slurm:
-		return plan, &experiments.Error{Place: c.Sbatch[0], Err: errors.New("only --slurm takes further arguments; remove this, or quote the value that it belongs to")}
+		return plan, experiments.Refusef(c.Sbatch[0], "only --slurm takes further arguments; remove this, or quote the value that it belongs to")
 	}
 	if err := sweep.CheckOptions(c.Sbatch); err != nil {
 		return plan, err

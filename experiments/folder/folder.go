@@ -17,6 +17,7 @@ import (
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments"
 	"github.com/gopilco/pilco/experiments/learn"
+	"github.com/gopilco/pilco/internal/files"
 	"github.com/gopilco/pilco/policy"
 )
 
@@ -163,6 +164,9 @@ func (f *Folder) path(name string) string { return filepath.Join(f.Dir, name) }
 func (f *Folder) trialPath(k int, suffix string) string {
 	return filepath.Join(f.Dir, trialsDir, fmt.Sprintf("%03d%s", k, suffix))
 }
+
+// Holds reports whether a folder holds a run.
+func Holds(dir string) bool { return files.Exists(filepath.Join(dir, runFile)) }
 
 // PolicyPath returns the path of the file that holds the latest policy.
 func (f *Folder) PolicyPath() string { return f.path(policyFile) }

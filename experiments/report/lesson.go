@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gopilco/pilco/experiments"
@@ -25,5 +24,5 @@ func checkLesson(f *folder.Folder, k int, l *folder.Lesson) error {
 	if fits && (review.Fresh == nil || review.Fresh.Check(f.Spec) == nil) {
 		return nil
 	}
-	return &experiments.Error{Place: f.Dir, Err: fmt.Errorf("what is stored of trial %d does not fit the plant's signals; restore the folder from a copy", k)}
+	return experiments.Refusef(f.Dir, "what is stored of trial %d does not fit the plant's signals; restore the folder from a copy", k)
 }

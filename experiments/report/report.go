@@ -23,7 +23,7 @@ var runPage = template.Must(page.New("").ParseFS(files, "*"))
 const firstTrials, latestTrials = 4, 16
 
 // Path returns where the page of a run is.
-func Path(f *folder.Folder) string { return filepath.Join(f.Dir, "report.html") }
+func Path(f *folder.Folder) string { return filepath.Join(f.Dir, page.File) }
 
 // Writer writes the page of one run, as often as the run grows. It reads and draws each trial only once.
 // The zero value works.

@@ -9,9 +9,6 @@ import (
 	"github.com/gopilco/pilco/internal/files"
 )
 
-// pageFile is the name of the page, in a sweep's folder as in a run's.
-const pageFile = "report.html"
-
 // pointsPerChart is as many bands as can be told apart.
 const pointsPerChart = 4
 
@@ -21,7 +18,7 @@ var pageText string
 var pageTemplate = page.New(pageText)
 
 // PagePath returns the path of the page that [Summary.Save] writes.
-func (s *Sweep) PagePath() string { return s.path(pageFile) }
+func (s *Sweep) PagePath() string { return s.path(page.File) }
 
 type pageData struct {
 	Name, Verdict                     string
@@ -82,8 +79,8 @@ func (s Summary) pageTable(t table) pageTable {
 			cell := pageCell{Text: lines[1+i][j]}
 			switch value.(type) {
 			case runName:
-				if cell.Words = true; files.Exists(s.path(cell.Text, pageFile)) {
-					cell.Link = cell.Text + "/" + pageFile
+				if cell.Words = true; files.Exists(s.path(cell.Text, page.File)) {
+					cell.Link = cell.Text + "/" + page.File
 				}
 			case string:
 				cell.Words = true

@@ -40,7 +40,7 @@ const (
 func (s *Sweep) Result(r Run) Result {
 	result, dir, p := Result{Run: r, Status: Unfinished}, s.path(s.RunName(r)), s.Points[r.Point]
 	e := p.Experiment
-	if files.Exists(s.path(s.RunName(r), "run.json")) {
+	if folder.Holds(dir) {
 		f, err := folder.Open(dir, e.Registry())
 		if err == nil {
 			err = p.continues(f.Experiment, r.Seed)

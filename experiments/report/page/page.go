@@ -14,6 +14,9 @@ import (
 	"github.com/gopilco/pilco/internal/files"
 )
 
+// File is the name of the page in a folder, be it a run's or a sweep's.
+const File = "report.html"
+
 //go:embed page.html page.css
 var sources embed.FS
 
