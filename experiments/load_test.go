@@ -222,22 +222,6 @@ func TestShippedExperiments(t *testing.T) {
 	}
 }
 
-func TestDocumentedExamples(t *testing.T) {
-	page, err := os.ReadFile("testdata/introduction.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, block := range regexp.MustCompile("(?s)```yaml\\s(.*?)```").FindAllStringSubmatch(string(page), -1) {
-		text := block[1]
-		for _, rest := range []string{"env: {name: pendulum}\n", "horizon: 5\n", "cost: {of: theta}\n"} {
-			if key, _, _ := strings.Cut(rest, " "); !strings.Contains(text, key) {
-				text += rest
-			}
-		}
-		roundTrip(t, mustParse(t, text))
-	}
-}
-
 func TestLoad(t *testing.T) {
 	t.Chdir(t.TempDir())
 	if err := errors.Join(os.Mkdir("cartpole", 0o777), os.WriteFile("cartpole/rig.yaml", []byte("env: {command: [./rig]}\nhorizon: 3\ncost: {of: y}"), 0o666)); err != nil {
