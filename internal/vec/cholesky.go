@@ -90,7 +90,7 @@ func (f *factorisation) factorStrip(from, to int) bool {
 func (f *factorisation) factorCorner(l, a []float64, stride, first, size int) bool {
 	for j := range size {
 		row := l[j*stride:][:j]
-		pivot := a[j*stride+j] - dotPortable(row, row)
+		pivot := a[j*stride+j] - shortDot(row, row)
 		var root, inverse float64
 		switch {
 		case f.semidefinite && f.isNegligible(pivot, first+j):
@@ -102,7 +102,7 @@ func (f *factorisation) factorCorner(l, a []float64, stride, first, size int) bo
 		}
 		l[j*stride+j] = root
 		for i := (j + 1) * stride; i < size*stride; i += stride {
-			l[i+j] = (a[i+j] - dotPortable(row, l[i:i+j])) * inverse
+			l[i+j] = (a[i+j] - shortDot(row, l[i:i+j])) * inverse
 		}
 	}
 	return true

@@ -81,9 +81,8 @@ func each(dst, x []float64, f func(float64) float64) {
 }
 
 func mulExp2Portable(dst, a, x []float64) {
-	for i := range dst {
-		dst[i] = a[i] * flooredExp2(x[i])
-	}
+	flooredExp2(dst, x)
+	mulPortable(dst, dst, a)
 }
 
 func positivePortable(dst, x []float64) {
@@ -109,42 +108,63 @@ func sinPortable(dst, x []float64)  { each(dst, x, math.Sin) }
 func cosPortable(dst, x []float64)  { each(dst, x, math.Cos) }
 
 func addPortable(dst, a, b []float64) {
+	a, b = a[:len(dst)], b[:len(dst)]
 	for i := range dst {
 		dst[i] = a[i] + b[i]
 	}
 }
 
 func subPortable(dst, a, b []float64) {
+	a, b = a[:len(dst)], b[:len(dst)]
 	for i := range dst {
 		dst[i] = a[i] - b[i]
 	}
 }
 
 func mulPortable(dst, a, b []float64) {
+	a, b = a[:len(dst)], b[:len(dst)]
 	for i := range dst {
 		dst[i] = a[i] * b[i]
 	}
 }
 
 func divPortable(dst, a, b []float64) {
+	a, b = a[:len(dst)], b[:len(dst)]
 	for i := range dst {
 		dst[i] = a[i] / b[i]
 	}
 }
 
 func scalePortable(dst, a []float64, s float64) {
-	for i := range dst {
-		dst[i] = s * a[i]
+	for i, v := range a[:len(dst)] {
+		dst[i] = s * v
 	}
 }
 
 func addScaledPortable(dst, a []float64, s float64) {
-	for i := range dst {
+	a = a[:len(dst)]
+	whole := len(dst) &^ 3
+	for i := 0; i < whole; i += 4 {
+		y, x := dst[i:i+4:i+4], a[i:i+4:i+4]
+		y[0], y[1], y[2], y[3] = y[0]+s*x[0], y[1]+s*x[1], y[2]+s*x[2], y[3]+s*x[3]
+	}
+	for i := whole; i < len(dst); i++ {
 		dst[i] += s * a[i]
 	}
 }
 
-func dotPortable(a, b []float64) (total float64) {
+// dotPortable keeps four sums, so that no addition waits for the one before.
+func dotPortable(a, b []float64) float64 {
+	var s0, s1, s2, s3 float64
+	whole := len(a) &^ 3
+	for i := 0; i < whole; i += 4 {
+		x, y := a[i:i+4:i+4], b[i:i+4:i+4]
+		s0, s1, s2, s3 = s0+x[0]*y[0], s1+x[1]*y[1], s2+x[2]*y[2], s3+x[3]*y[3]
+	}
+	return (s0 + s1) + (s2 + s3) + shortDot(a[whole:], b[whole:])
+}
+
+func shortDot(a, b []float64) (total float64) {
 	for i := range a {
 		total += a[i] * b[i]
 	}

@@ -28,45 +28,79 @@ type pairPanel struct {
 	rowSums, colSums []float64
 }
 
+// pairTermsPortable makes three passes, each of which keeps its numbers in registers. It takes four columns at a time.
 func pairTermsPortable(p *pairPanel) {
-	lanes := shapes[path].lanes
-	allQ, allV, right, colSums := p.q[min(p.first, len(p.q)):], p.v[p.first:], p.right[p.first:], p.colSums[p.first:]
-	for i := range p.rows {
-		terms := p.terms[i*pairVectors*lanes:][:p.cols]
-		for j := 0; j < p.cols; j += 4 {
-			u, v := p.u[i], (*[4]float64)(allV[j:])
-			x0, x1, x2, x3 := u+v[0], u+v[1], u+v[2], u+v[3]
-			for k := 0; k < p.dim*p.stride; k += p.stride {
-				nu, q := p.nu[k+i], (*[4]float64)(allQ[k+j:])
-				x0, x1, x2, x3 = x0+nu*q[0], x1+nu*q[1], x2+nu*q[2], x3+nu*q[3]
-			}
-			terms[j], terms[j+1], terms[j+2], terms[j+3] = x0, x1, x2, x3
-		}
-		var total float64
-		for j, x := range terms {
-			weight := p.left[i] * right[j]
-			if p.wStride > 0 {
-				weight -= p.w[i*p.wStride+j]
-			}
-			term := weight * flooredExp2(x)
-			terms[j], colSums[j], total = term, colSums[j]+term, total+term
-		}
-		p.rowSums[i*lanes] += total
+	const four = 4
+	width := pairVectors * shapes[portable].lanes
+	terms := p.terms[:p.rows*width]
+	if p.cols < width {
+		clear(terms)
+	}
+	for j := 0; j < p.cols; j += four {
+		p.exponents(terms[j:], width, p.first+j)
+	}
+	flooredExp2(terms, terms)
+	for j := 0; j < p.cols; j += four {
+		p.weigh(terms[j:], width, j)
 	}
 }
 
-// flooredExp2 returns 2ˣ = 2ᵏ2ʳ, but no less than 2⁻⁷⁰⁰.
-func flooredExp2(x float64) float64 {
-	if x < -700 {
-		return 0x1p-700
-	} else if x > 1024 {
-		return math.Inf(1)
+// exponents writes uᵢ + vⱼ + νᵢ·qⱼ for four columns, two rows at a time.
+func (p *pairPanel) exponents(terms []float64, width, column int) {
+	v, nu, q, stride := (*[4]float64)(p.v[column:]), p.nu[:p.dim*p.stride], p.q[min(column, len(p.q)):], p.stride
+	for i := 0; i < p.rows; i += 2 {
+		u := (*[2]float64)(p.u[i:])
+		a0, a1, a2, a3 := u[0]+v[0], u[0]+v[1], u[0]+v[2], u[0]+v[3]
+		b0, b1, b2, b3 := u[1]+v[0], u[1]+v[1], u[1]+v[2], u[1]+v[3]
+		for k := 0; k < len(nu); k += stride {
+			x, y := nu[k+i:k+i+2:k+i+2], q[k:k+4:k+4]
+			a0, a1, a2, a3 = a0+x[0]*y[0], a1+x[0]*y[1], a2+x[0]*y[2], a3+x[0]*y[3]
+			b0, b1, b2, b3 = b0+x[1]*y[0], b1+x[1]*y[1], b2+x[1]*y[2], b3+x[1]*y[3]
+		}
+		a, b := (*[4]float64)(terms[i*width:]), (*[4]float64)(terms[(i+1)*width:])
+		a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3] = a0, a1, a2, a3, b0, b1, b2, b3
 	}
-	const rounder = 0x1.8p52 + 1023 // leaves k's exponent field in the low bits of a sum
-	shifted, c := x+rounder, &exp2Series
-	r := x - (shifted - rounder)
-	r2 := r * r
-	r4 := r2 * r2
-	rest := c[2] + r*c[3] + r2*(c[4]+r*c[5]) + r4*(c[6]+r*c[7]+r2*(c[8]+r*c[9])+r4*(c[10]+r*c[11]))
-	return (c[0] + (r*c[1] + r2*rest)) * math.Float64frombits(math.Float64bits(shifted)<<52)
+}
+
+// weigh multiplies four columns of terms, from column j of the panel, by their weights, and adds them up.
+func (p *pairPanel) weigh(terms []float64, width, j int) {
+	right, sums := (*[4]float64)(p.right[p.first+j:]), (*[4]float64)(p.colSums[p.first+j:])
+	s0, s1, s2, s3, w := sums[0], sums[1], sums[2], sums[3], new([4]float64)
+	for i, left := range p.left[:p.rows] {
+		if p.wStride > 0 {
+			w = (*[4]float64)(p.w[i*p.wStride+j:])
+		}
+		t := (*[4]float64)(terms[i*width:])
+		t0, t1, t2, t3 := t[0]*(left*right[0]-w[0]), t[1]*(left*right[1]-w[1]), t[2]*(left*right[2]-w[2]), t[3]*(left*right[3]-w[3])
+		t[0], t[1], t[2], t[3] = t0, t1, t2, t3
+		s0, s1, s2, s3 = s0+t0, s1+t1, s2+t2, s3+t3
+		p.rowSums[i*width/pairVectors] += (t0 + t1) + (t2 + t3)
+	}
+	*sums = [4]float64{s0, s1, s2, s3}
+}
+
+// rootsOfTwo holds the bits of 2^(j/256).
+var rootsOfTwo = func() (roots [256]uint64) {
+	for j := range roots {
+		roots[j] = math.Float64bits(math.Exp2(float64(j) / 256))
+	}
+	return roots
+}()
+
+// flooredExp2 sets dst = 2ˣ, but no less than 2⁻⁷⁰⁰. With k = 256x to the nearest whole number, that is
+// 2^⌊k/256⌋ times a root of two, times the exponential of so small an r that five terms of its series suffice.
+func flooredExp2(dst, x []float64) {
+	const rounder = 0x1.8p52 / 256 // leaves k in the low bits of a sum
+	for i, power := range x[:len(dst)] {
+		if power < -700 {
+			power = -700
+		} else if !(power < 1023) {
+			dst[i] = math.Exp2(power)
+			continue
+		}
+		shifted := power + rounder
+		k, r := math.Float64bits(shifted), (power-(shifted-rounder))*math.Ln2
+		near, r2 := math.Float64frombits(rootsOfTwo[k%256]+k/256<<52), r*r
+		dst[i] = near + near*(r+r2*(1.0/2+r*(1.0/6)+r2*(1.0/24)))
+	}
 }

@@ -29,8 +29,8 @@ type product struct {
 	sign                  float64
 }
 
-func (p *product) put(i, j int, v float64) {
-	if c := &p.c[i*p.cDown+j]; p.sign == overwrite {
+func (p *product) put(at int, v float64) {
+	if c := &p.c[at]; p.sign == overwrite {
 		*c = v
 	} else {
 		*c += p.sign * v
@@ -40,30 +40,46 @@ func (p *product) put(i, j int, v float64) {
 func outerProductsPortable(p *product) {
 	width := shapes[portable].tileCols
 	for j := 0; j < p.n; j += 2 {
-		skip := max(0, p.bZeros+j)
-		b, cols := j/width*p.bPanel+j%width+skip*p.bDown, min(2, p.n-j)
-		for i := 0; i < p.m; i += 3 {
-			var sums [3][2]float64
-			rows := min(3, p.m-i)
-			p.sumTile(&sums, i*p.aDown+skip*p.aAcross, b, p.k-skip, rows, cols)
-			for r := range rows {
-				for c := range cols {
-					p.put(i+r, j+c, sums[r][c])
-				}
+		p.twoColumns(j, j/width*p.bPanel+j%width, 1, max(0, p.bZeros+j))
+	}
+}
+
+func innerProductsPortable(p *product) {
+	if p.m < 3 {
+		for j := range p.n {
+			for i := range p.m {
+				p.put(i*p.cDown+j, dotPortable(p.a[i*p.aDown:][:p.k], p.b[j*p.bAcross:]))
+			}
+		}
+		return
+	}
+	for j := 0; j < p.n; j += 2 {
+		p.twoColumns(j, j*p.bAcross, p.bAcross, 0)
+	}
+}
+
+// twoColumns computes columns j and j + 1 of C, three rows at a time. In B they start at b and lie gap apart,
+// and begin with some zeros. A small tile repeats its last row or column.
+func (p *product) twoColumns(j, b, gap, zeros int) {
+	second := min(1, p.n-1-j)
+	for i := 0; i < p.m; i += 3 {
+		var sums [3][2]float64
+		rows := min(3, p.m-i)
+		if zeros < p.k {
+			a, last := p.a[i*p.aDown+zeros*p.aAcross:], (p.k-zeros-1)*p.aAcross
+			b := p.b[b+zeros*p.bDown:]
+			sumTile(&sums, a[:last+1], a[min(1, rows-1)*p.aDown:], a[(rows-1)*p.aDown:], b, b[second*gap:], p.aAcross, p.bDown)
+		}
+		for r, at := 0, i*p.cDown+j; r < rows; r, at = r+1, at+p.cDown {
+			if p.put(at, sums[r][0]); second > 0 {
+				p.put(at+1, sums[r][1])
 			}
 		}
 	}
 }
 
-// sumTile starts at the given offsets in A and B. A small tile repeats its last row or column.
-func (p *product) sumTile(sums *[3][2]float64, aAt, bAt, depth, rows, cols int) {
-	if depth <= 0 {
-		return
-	}
-	last, aStep, bStep := (depth-1)*p.aAcross, p.aAcross, p.bDown
-	a0, a1, a2 := p.a[aAt:][:last+1], p.a[aAt+min(1, rows-1)*p.aDown:][:last+1], p.a[aAt+(rows-1)*p.aDown:][:last+1]
-	b1 := p.b[bAt+cols-1:]
-	b0 := p.b[bAt:][:len(b1)]
+func sumTile(sums *[3][2]float64, a0, a1, a2, b0, b1 []float64, aStep, bStep int) {
+	a1, a2, b0 = a1[:len(a0)], a2[:len(a0)], b0[:len(b1)]
 	var s00, s01, s10, s11, s20, s21 float64
 	for l, r := uint(0), 0; l < uint(len(a0)); l, r = l+uint(aStep), r+bStep {
 		x, y := b0[r], b1[r]
@@ -71,15 +87,7 @@ func (p *product) sumTile(sums *[3][2]float64, aAt, bAt, depth, rows, cols int) 
 		s10, s11 = s10+a1[l]*x, s11+a1[l]*y
 		s20, s21 = s20+a2[l]*x, s21+a2[l]*y
 	}
-	*sums = [3][2]float64{{s00, s01}, {s10, s11}, {s20, s21}}
-}
-
-func innerProductsPortable(p *product) {
-	for j := range p.n {
-		for i := range p.m {
-			p.put(i, j, dotPortable(p.a[i*p.aDown:][:p.k], p.b[j*p.bAcross:]))
-		}
-	}
+	sums[0][0], sums[0][1], sums[1][0], sums[1][1], sums[2][0], sums[2][1] = s00, s01, s10, s11, s20, s21
 }
 
 // set describes a product of full matrices that are used where they lie.

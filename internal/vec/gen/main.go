@@ -66,7 +66,6 @@ func main() {
 	for _, s := range []isa{avx2, avx512} {
 		write("kernels_"+strings.ToLower(s.name)+"_amd64.s", assemble(s))
 	}
-	write("series.go", must(format.Source(fmt.Appendf(nil, "%spackage vec\n\nvar exp2Series = %#v\n", header, [12]float64(exp2Series)))))
 	write("dispatch_amd64.go", goFile("package vec\n\nconst hasAssembly = true\n", kernel.dispatch))
 	write("dispatch_other.go", goFile("//go:build !amd64\n\npackage vec\n\nconst hasAssembly = false\n", kernel.fallback))
 }
