@@ -106,13 +106,25 @@ func bindSlice(c *call) func() {
 
 func bindConcat(c *call) func() {
 	outer, _, _ := c.shape.around(c.axis())
-	stride := len(c.out) / outer
+	stride, out := len(c.out)/outer, c.out
+	var copies [][2][]float64
+	for _, part := range c.in {
+		if &part[0] != &out[0] { // or else it was computed in its place
+			copies = append(copies, [2][]float64{out, part})
+		}
+		out = out[len(part)/outer:]
+	}
+	if outer == 1 {
+		return func() {
+			for i := range copies {
+				copy(copies[i][0], copies[i][1])
+			}
+		}
+	}
 	return func() {
-		out := c.out
-		for _, part := range c.in {
-			size := len(part) / outer
-			copyRows(out, part, outer, size, stride, size)
-			out = out[size:]
+		for i := range copies {
+			size := len(copies[i][1]) / outer
+			copyRows(copies[i][0], copies[i][1], outer, size, stride, size)
 		}
 	}
 }

@@ -81,3 +81,31 @@ func (m *memory) place(x Expr, reads []Expr, given []float64) []float64 {
 	}
 	return b.data
 }
+
+// joinedInPlace returns memory for the outputs that join parts end to end, and within it for those parts,
+// which then need no copying.
+func joinedInPlace(f *function) map[Expr][]float64 {
+	pinned, inputs := map[Expr][]float64{}, setOf(f.inputs)
+	free := func(x Expr) bool { return x.rule != nil && !x.fixed && !inputs[x] && pinned[x] == nil }
+	for _, y := range f.outputs {
+		if y == nil || y.rule != concatRule || !free(y) || padding(y).source != nil {
+			continue
+		}
+		const most = 1 << 22 // a larger one is left to memory.place, which keeps count
+		if outer, _, _ := y.shape.around(y.axis()); outer > 1 || y.shape.Size() > most {
+			continue
+		}
+		rest := make([]float64, y.shape.Size())
+		pinned[y] = rest
+		for _, part := range y.args {
+			for part.rule == reshapeRule && !inputs[part] {
+				part = part.args[0]
+			}
+			if _, isView := viewOf(part); free(part) && !isView {
+				pinned[part] = rest[:part.shape.Size()]
+			}
+			rest = rest[part.shape.Size():]
+		}
+	}
+	return pinned
+}

@@ -113,15 +113,11 @@ func newWork() []vec.Work { return make([]vec.Work, parallel.Workers()) }
 
 // compile turns a function into a program that reads its inputs from the given memory.
 func compile(f *function, inputs [][]float64, work []vec.Work) *Program {
-	return compilePinned(f, inputs, nil, work)
+	return compilePinned(f, inputs, joinedInPlace(f), fuse(f), work)
 }
 
 // compilePinned is compile with some nodes' results written to memory of the caller's choice.
-func compilePinned(f *function, inputs [][]float64, pinned map[Expr][]float64, work []vec.Work) *Program {
-	var fused fusions
-	if len(pinned) == 0 { // fusing puts off a reading, which pinned results might overwrite
-		fused = fuse(f)
-	}
+func compilePinned(f *function, inputs [][]float64, pinned map[Expr][]float64, fused fusions, work []vec.Work) *Program {
 	order := sortedBy(fused.reads, f.outputs, f.inputs)
 	p, m := &Program{}, newMemory(order, slices.AppendSeq(slices.Clone(f.outputs), maps.Keys(pinned)), fused.reads)
 	data := make(map[Expr][]float64, len(order)+len(inputs))
@@ -140,7 +136,7 @@ func compilePinned(f *function, inputs [][]float64, pinned map[Expr][]float64, w
 		}
 		c := &call{Node: x, reads: fused.reads(x), work: work}
 		c.in, c.out = mapped(c.reads, func(arg Expr) []float64 { return data[arg] }), m.place(x, c.reads, pinned[x])
-		if data[x], c.run = c.out, c.kernel(fused); x.fixed {
+		if data[x], c.run = c.out, c.kernel(fused, x.rule == concatRule && pinned[x] != nil); x.fixed {
 			p.slow = append(p.slow, c)
 		} else {
 			p.kernels, p.calls = append(p.kernels, c.run), append(p.calls, c)
@@ -152,14 +148,14 @@ func compilePinned(f *function, inputs [][]float64, pinned map[Expr][]float64, w
 }
 
 // kernel returns the quickest of the ways to compute a call.
-func (c *call) kernel(fused fusions) func() {
+func (c *call) kernel(fused fusions, joined bool) func() {
 	if c.onRuns != nil {
 		return c.bindBinary(fused.operand(c.args[0]), fused.operand(c.args[1]))
 	}
 	if o, ok := c.moved(); ok {
 		return c.bindMoved(o)
 	}
-	if c.moves && !c.fixed && c.suitsGather() {
+	if c.moves && !c.fixed && !joined && c.suitsGather() {
 		return bindGather(c)
 	}
 	return c.bind(c)

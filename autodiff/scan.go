@@ -70,12 +70,17 @@ func (l loop) shapes() []Shape {
 		mapped(l.emit, func(x Expr) Shape { return x.shape.with(Batch, x.shape.Batch*l.steps) })...)
 }
 
-func (l loop) unpack(packed Expr) (final, sums, emitted []Expr) {
+// apart cuts a row into values of the given shapes.
+func apart(row Expr, shapes []Shape) []Expr {
 	end := 0
-	parts := mapped(l.shapes(), func(s Shape) Expr {
+	return mapped(shapes, func(s Shape) Expr {
 		end += s.Size()
-		return packed.Slice(Cols, end-s.Size(), end).Reshape(s)
+		return row.Slice(Cols, end-s.Size(), end).Reshape(s)
 	})
+}
+
+func (l loop) unpack(packed Expr) (final, sums, emitted []Expr) {
+	parts := apart(packed, l.shapes())
 	return parts[:len(l.next)], parts[len(l.next):][:len(l.add)], parts[len(l.next)+len(l.add):]
 }
 
@@ -144,7 +149,9 @@ func linearizeScan(y Expr, active []bool) Expr {
 	adjoint, needed := capture(seeds, gradients)
 	recorded := toRecord(inputs[:dealt], needed)
 	recording := forward
-	recording.emit = slices.Concat(forward.emit, recorded)
+	if len(recorded) > 0 { // in one row, which takes one copy
+		recording.emit = append(slices.Clone(forward.emit), Concat(Cols, mapped(recorded, Expr.Flat)...))
+	}
 	packed := recording.pack()
 	_, _, record := recording.unpack(packed)
 
@@ -154,38 +161,15 @@ func linearizeScan(y Expr, active []bool) Expr {
 		back.inputs = slices.Concat(emitted, record[len(forward.emit):])
 		back.input = g.dealt(back.inputs, back.steps)
 		given := identities(y.args[dealt:])
-		for i, x := range recorded {
-			given[x] = back.input[len(emitted)+i]
+		if len(recorded) > 0 {
+			for i, part := range apart(back.input[len(emitted)], mapped(recorded, Expr.Shape)) {
+				given[recorded[i]] = part
+			}
 		}
 		results := adjoint.apply(slices.Concat(back.state, sums, back.input[:len(emitted)], g.replay(needed, given, nil))...)
 		back.next, back.emit, back.add = results[:states], results[states:][:activeInputs], results[states+activeInputs:]
 		starts, captured, dealtOut := back.unpack(back.pack())
 		return slices.Concat(starts, dealtOut, captured)
-	})
-}
-
-// toRecord returns what must be recorded at each step for the needed nodes to be known again. What only
-// moves the entries of a node is cheaper to redo than to store, if that node is no larger or is stored anyway.
-func toRecord(parameters, needed []Expr) []Expr {
-	varies, stored := setOf(parameters), map[Expr]bool{}
-	order := sorted(needed, parameters)
-	for _, x := range order {
-		varies[x] = slices.ContainsFunc(x.args, func(arg Expr) bool { return varies[arg] })
-	}
-	moves := func(x Expr) bool { return x.rule != nil && x.moves && len(x.args) == 1 && x.rule != transposeRule }
-	for _, x := range needed {
-		for moves(x) && x.args[0].shape.Size() <= x.shape.Size() {
-			x = x.args[0]
-		}
-		stored[x] = varies[x]
-	}
-	return slices.DeleteFunc(slices.Concat(parameters, order), func(x Expr) bool {
-		for source := x; moves(source); {
-			if source = source.args[0]; stored[source] {
-				return true
-			}
-		}
-		return !stored[x]
 	})
 }
 

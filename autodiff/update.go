@@ -37,7 +37,8 @@ func CompileUpdate(build func(g *Graph) (outputs []Expr, assignments []Assignmen
 				pinned[x] = a.To.Data
 			}
 		}
-		p := compilePinned(&function{outputs: all}, nil, pinned, newWork())
+		// Nothing is fused, since that could put off the reading of a variable until it is overwritten.
+		p := compilePinned(&function{outputs: all}, nil, pinned, nil, newWork())
 		stage := len(slices.DeleteFunc(slices.Clone(p.calls), func(c *call) bool { return !first[c.Node] }))
 		u = &Update{p, slices.Clone(p.kernels[stage:])}
 		for i, a := range assignments {
