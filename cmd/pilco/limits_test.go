@@ -91,6 +91,7 @@ func TestADamagedFolderIsRefused(t *testing.T) {
 		"truncate -s 8G trials.jsonl" + report:                                        "256 MiB",
 		"truncate -s 8G trials/003.csv" + report:                                      "256 MiB",
 		"truncate -s 300 trials/003.csv" + report:                                     "003.csv: the trial is cut short",
+		`sed -i 's/,"effects"/,"unseen":[]&/' trials/003.json` + report:               "does not fit the plant",
 		"rm trials/002.csv" + report:                                                  "002.csv: the trial is missing",
 		"rm trials/003.json" + report:                                                 "003.json: no such file",
 		"truncate -s 8G trials/001-logs.json" + report:                                "256 MiB",

@@ -15,6 +15,7 @@ func checkLesson(f *folder.Folder, k int, l *folder.Lesson) error {
 	}
 	fits := len(p.Costs) > 0 && table(p.Means, len(p.Costs), signals) && table(p.Stds, len(p.Costs), signals) &&
 		len(l.Model.Outputs) == signals && (review.Effects == nil || table(review.Effects, signals, len(l.Model.Inputs)))
+	fits = fits && (review.Unseen == nil || len(review.Unseen) > 0)
 	for _, a := range review.Unseen {
 		fits = fits && table([][]float64{a.Error, a.Coverage}, 2, signals)
 	}
