@@ -13,6 +13,9 @@ import (
 // missing holds the ways to write that there is no value, in lower case.
 var missing = []string{"", "-", "na", "n/a", "#n/a", "null", "none"}
 
+// overload is the size from which a number is no measurement, but an instrument's mark of a fault, such as 9.9e37.
+const overload = 1e30
+
 var (
 	// grouped matches a number with both marks, such as 1.234,5.
 	grouped = regexp.MustCompile(`^[-+]?\d{1,3}((,\d{3})+\.|(\.\d{3})+,)\d*$`)
@@ -41,7 +44,7 @@ type usage struct {
 	proved bool
 }
 
-// number returns a cell's value, which is NaN if there is none or it is not finite. It is not ok if the cell holds text.
+// number returns a cell's value, which is NaN if there is none or it marks a fault. It is not ok if the cell holds text.
 func (n *numbers) number(cell string, line int) (x float64, ok bool) {
 	cell = strings.Replace(strings.TrimSpace(cell), "−", "-", 1)
 	if strings.ContainsFunc(cell, mayBeSpace) && spaced.MatchString(cell) {
@@ -56,7 +59,7 @@ func (n *numbers) number(cell string, line int) (x float64, ok bool) {
 		plain = whole + "." + cell[mark+1:]
 	}
 	x, err := strconv.ParseFloat(plain, 64)
-	if err != nil || math.IsNaN(x-x) {
+	if err != nil || !(math.Abs(x) < overload) {
 		return math.NaN(), err == nil || slices.Contains(missing, strings.ToLower(cell))
 	}
 	if mark >= 0 {

@@ -3,7 +3,9 @@ package logs
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -165,6 +167,22 @@ func TestSeenKeepsOnlyWhatIsNew(t *testing.T) {
 		}
 		if e.Actions = e.Actions[1:]; brief(seen.Add(e)) != c.want {
 			t.Errorf("%v: want %q", c.readings, c.want)
+		}
+	}
+}
+
+func TestAMarkOfOverloadIsAGap(t *testing.T) {
+	parsed := func(cell string) *Log {
+		l, err := Parse("a.csv", fmt.Appendf(nil, "%s0,1,1,1\n0.1,2,1,1\n0.2,%s,1,1\n0.3,4,1,1\n0.4,5,1,1\n", top, cell), rod, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return l
+	}
+	want := parsed("")
+	for _, mark := range []string{"9.9E+37", "-3.4028235e38", "1.797e308"} {
+		if got := parsed(mark); len(got.Episodes) != 2 || !reflect.DeepEqual(got.Episodes, want.Episodes) || !slices.Equal(got.Notes, want.Notes) {
+			t.Errorf("%s gives %d episodes, and the notes %q", mark, len(got.Episodes), got.Notes)
 		}
 	}
 }
