@@ -125,7 +125,9 @@ func Total(terms ...Expr) (sum Expr) {
 }
 
 func (r *rule) stretched(x, y Expr) Expr {
-	require(x != nil && y != nil, "%s got a nil argument", r.name)
+	if x == nil || y == nil || x.shape == y.shape {
+		return r.of(x, y) // which refuses nil
+	}
 	both := Shape{max(x.Shape().Batch, y.Shape().Batch), max(x.Rows(), y.Rows()), max(x.Cols(), y.Cols())}
 	require(stretches(x.Shape(), both) && stretches(y.Shape(), both), "%s cannot combine a %v and a %v value", r.name, x.Shape(), y.Shape())
 	return r.of(x.Broadcast(both), y.Broadcast(both))
@@ -235,7 +237,9 @@ func (r *rule) binary(name string, f func(a, b float64) float64, gradients binar
 }
 
 func sameShape(op operation, args []Shape) Shape {
-	require(args[0] == args[len(args)-1], "%s got a %v and a %v value", op.name, args[0], args[len(args)-1])
+	if args[0] != args[len(args)-1] {
+		refuse("%s got a %v and a %v value", op.name, args[0], args[len(args)-1])
+	}
 	return args[0]
 }
 

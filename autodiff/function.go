@@ -9,14 +9,25 @@ func sorted(outputs, stop []Expr) []Expr {
 
 // sortedBy is sorted, for nodes that need others than their arguments.
 func sortedBy(needs func(x Expr) []Expr, outputs, stop []Expr) (order []Expr) {
-	seen := setOf(stop)
+	seen := map[*Graph][]bool{}
+	see := func(x Expr) (before bool) {
+		require(x != nil, "a formula is nil")
+		marks := seen[x.graph]
+		if marks == nil {
+			marks = make([]bool, x.graph.count+1)
+			seen[x.graph] = marks
+		}
+		before, marks[x.id] = marks[x.id], true
+		return before
+	}
+	for _, x := range stop {
+		see(x)
+	}
 	var visit func(x Expr)
 	visit = func(x Expr) {
-		require(x != nil, "a formula is nil")
-		if seen[x] {
+		if see(x) {
 			return
 		}
-		seen[x] = true
 		for _, arg := range needs(x) {
 			visit(arg)
 		}
@@ -59,7 +70,7 @@ func (g *Graph) replay(outputs []Expr, given map[Expr]Expr, rewrite func(old, co
 			return y
 		}
 		args := mapped(x.args, visit)
-		if x.scope != "" {
+		if x.scope != "" && x.scope != g.scope {
 			defer g.Within(x.scope)()
 		}
 		var y Expr

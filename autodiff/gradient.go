@@ -97,16 +97,20 @@ func activity(ys, wrt []Expr) map[Expr]bool {
 	order, varies := sorted(ys, wrt), setOf(wrt)
 	for _, x := range order {
 		for i, arg := range x.args {
-			varies[x] = varies[x] || varies[arg] && x.flows(i)
+			if varies[arg] && x.flows(i) {
+				varies[x] = true
+			}
 		}
 	}
-	active := map[Expr]bool{}
+	active := make(map[Expr]bool, len(varies))
 	for _, y := range ys {
 		active[y] = varies[y]
 	}
 	for _, x := range slices.Backward(order) {
 		for i, arg := range x.args {
-			active[arg] = active[arg] || active[x] && varies[arg] && x.flows(i)
+			if active[x] && varies[arg] && x.flows(i) {
+				active[arg] = true
+			}
 		}
 	}
 	return active

@@ -66,7 +66,7 @@ func (g *Graph) Var(v *Variable) Expr {
 // Const returns a constant. It keeps v.Data, which must not change afterwards.
 func (g *Graph) Const(v Value) Expr {
 	const small = 64
-	id, text := identity{}, appendInts(nil, v.dims())
+	id, text := identity{}, appendInts(make([]byte, 0, 64), v.dims())
 	if len(v.Data) > small {
 		id.data = &v.Data[0]
 	} else {
@@ -113,9 +113,12 @@ func (g *Graph) shared(id identity, create func() Expr) Expr {
 }
 
 func (g *Graph) node(s Shape) Expr {
-	require(min(s.Batch, s.Rows, s.Cols) > 0, "a value of shape %v is empty", s)
-	require(float64(s.Batch)*float64(s.Rows)*float64(s.Cols) <= maxEntries,
-		"a value of shape %v %s", s, tooLarge)
+	if min(s.Batch, s.Rows, s.Cols) <= 0 {
+		refuse("a value of shape %v is empty", s)
+	}
+	if float64(s.Batch)*float64(s.Rows)*float64(s.Cols) > maxEntries {
+		refuse("a value of shape %v %s", s, tooLarge)
+	}
 	g.count++
 	return &Node{shape: s, graph: g, id: g.count, scope: g.scope}
 }
@@ -144,11 +147,16 @@ func (g *Graph) placeholders(like []Expr) []Expr {
 
 // apply returns the node for an operation on args.
 func (op operation) apply(args ...Expr) Expr {
-	require(len(args) > 0 && (op.arity == variadic || op.arity == len(args)), "%s got %d arguments", op.name, len(args))
-	text := appendInts(nil, op.attr)
+	if len(args) == 0 || op.arity != variadic && op.arity != len(args) {
+		refuse("%s got %d arguments", op.name, len(args))
+	}
+	text := appendInts(make([]byte, 0, 64), op.attr)
 	for _, arg := range args {
-		require(arg != nil, "%s got a nil argument", op.name)
-		require(arg.graph == args[0].graph, "%s got arguments from different graphs", op.name)
+		if arg == nil {
+			refuse("%s got a nil argument", op.name)
+		} else if arg.graph != args[0].graph {
+			refuse("%s got arguments from different graphs", op.name)
+		}
 		text = binary.AppendVarint(text, int64(arg.id))
 	}
 	g := args[0].graph
@@ -187,9 +195,12 @@ func (e Error) Unwrap() error { return e.Err }
 // Failf abandons the formula that is being built, by panicking with an [Error].
 func Failf(format string, args ...any) { panic(Error{fmt.Errorf(format, args...)}) }
 
+func refuse(format string, args ...any) { Failf("autodiff: "+format, args...) }
+
+// require allocates its arguments even if all is well, so the checks that every node passes call refuse themselves.
 func require(ok bool, format string, args ...any) {
 	if !ok {
-		Failf("autodiff: "+format, args...)
+		refuse(format, args...)
 	}
 }
 

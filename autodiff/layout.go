@@ -131,13 +131,17 @@ func stretches(from, to Shape) bool {
 
 // axis returns the axis that an operation works along, which is its first attribute.
 func (op operation) axis() Axis {
-	require(len(op.attr) > 0 && op.attr[0] >= 0 && op.attr[0] <= int(Cols), "%s needs an axis", op.name)
+	if len(op.attr) == 0 || op.attr[0] < 0 || op.attr[0] > int(Cols) {
+		refuse("%s needs an axis", op.name)
+	}
 	return Axis(op.attr[0])
 }
 
 func requirePositions(positions []int, length int) {
 	for _, p := range positions {
-		require(p >= 0 && p < length, "position %d is outside an axis of length %d", p, length)
+		if p < 0 || p >= length {
+			refuse("position %d is outside an axis of length %d", p, length)
+		}
 	}
 }
 
