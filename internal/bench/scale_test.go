@@ -36,10 +36,10 @@ func cartPoleLog(b *testing.B, seed uint64, n int) gpmodel.Data {
 	return gpmodel.Data{X: x, Y: y}
 }
 
-func learnLog(b *testing.B, kind gpmodel.Kind, d gpmodel.Data) *gpmodel.Posterior {
+func learnLog(b *testing.B, kind gpmodel.Kind, d gpmodel.Data, s gpmodel.Settings) *gpmodel.Posterior {
 	n, inputs := d.X.Dims()
 	_, outputs := d.Y.Dims()
-	model := kind.New(make([]string, inputs), make([]string, outputs), gpmodel.Settings{})
+	model := kind.New(make([]string, inputs), make([]string, outputs), s)
 	for i := range n {
 		if err := model.Observe(mat.Row(nil, i, d.X), mat.Row(nil, i, d.Y)); err != nil {
 			b.Fatal(err)
@@ -88,11 +88,7 @@ func BenchmarkLongLog(b *testing.B) {
 		b.Run(fmt.Sprintf("%s/n%d", c.name, c.rows), func(b *testing.B) {
 			d := cartPoleLog(b, 1, c.rows)
 			var posterior *gpmodel.Posterior
-			peak := watchMemory()
-			for b.Loop() {
-				posterior = learnLog(b, c.kind, d)
-			}
-			b.ReportMetric(peak(), "peak-MB")
+			measure(b, func() { posterior = learnLog(b, c.kind, d, gpmodel.Settings{}) })
 			b.ReportMetric(heldOutError(b, posterior), "error")
 
 			x, y := mat.NewDense(gpmodel.DefaultBasis, 6, nil), mat.NewDense(gpmodel.DefaultBasis, 4, nil)
@@ -100,7 +96,7 @@ func BenchmarkLongLog(b *testing.B) {
 				x.SetRow(k, mat.Row(nil, i, d.X))
 				y.SetRow(k, mat.Row(nil, i, d.Y))
 			}
-			b.ReportMetric(heldOutError(b, learnLog(b, gpmodel.Exact{}, gpmodel.Data{X: x, Y: y})), "subset-error")
+			b.ReportMetric(heldOutError(b, learnLog(b, gpmodel.Exact{}, gpmodel.Data{X: x, Y: y}, gpmodel.Settings{})), "subset-error")
 		})
 	}
 }

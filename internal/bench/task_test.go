@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -23,6 +24,7 @@ import (
 type task struct {
 	state  rollout.State
 	data   gpmodel.Data
+	kernel kernel.Kernel // nil means the squared exponential
 	random *rand.Rand
 }
 
@@ -74,7 +76,8 @@ func (t task) posterior(b testing.TB) *gpmodel.Posterior {
 	_, sizes, _ := gpmodel.Spreads(t.data.Y)
 	var prior gpmodel.GP
 	for _, s := range sizes {
-		prior.Outputs = append(prior.Outputs, gpmodel.NewOutput(kernel.NewSE(4*s*s, lengthscales...), s*s/400))
+		k, _ := cmp.Or[kernel.Kernel](t.kernel, kernel.SE{}).Adapt(kernel.Scales{Spread: lengthscales, Output: 2 * s})
+		prior.Outputs = append(prior.Outputs, gpmodel.NewOutput(k, s*s/400))
 	}
 	return must(prior.Condition(t.data))(b)
 }
@@ -112,11 +115,15 @@ func (t task) loop(b testing.TB, horizon, basis int) (rollout.Loop, policy.Polic
 	}, p
 }
 
-// timeGradient times the expected cost and its gradient for the policy.
-func timeGradient(b *testing.B, method rollout.Method, loop rollout.Loop, p policy.Policy) {
-	objective := must(autodiff.NewObjective(p.Variables(), func(g *autodiff.Graph) autodiff.Expr {
+func compileGradient(b *testing.B, method rollout.Method, loop rollout.Loop, p policy.Policy) *autodiff.Objective {
+	return must(autodiff.NewObjective(p.Variables(), func(g *autodiff.Graph) autodiff.Expr {
 		return method.Rollout(g, loop).Total
 	}))(b)
+}
+
+// timeGradient times the expected cost and its gradient for the policy.
+func timeGradient(b *testing.B, method rollout.Method, loop rollout.Loop, p policy.Policy) {
+	objective := compileGradient(b, method, loop, p)
 	if err := objective.Trace(); err != nil {
 		b.Fatal(err)
 	}
