@@ -87,19 +87,26 @@ func bumpsOutputs(args []Shape) int {
 	return outputs * (len(args) - bumpsWeights)
 }
 
-func bumpsFormula(x Expr, data []Expr) Expr {
+func bumpsFormula(x Expr, data []Expr) (values, slopes Expr) {
 	precision, table, weights := data[0], data[1], data[2]
 	square := precision.Scale(-0.5).MatMul(x.T().Square())
 	lifted := Concat(Rows, square, x.T().Broadcast(square.shape.with(Rows, x.Cols())), x.graph.Fill(square.shape, 1))
 	k := table.T().MatMul(lifted).Exp()
-	if weights.Rows() > 1 {
-		return weights.T().Mul(k).Sum(Rows).Stack()
+	terms := weights.T().Mul(k)
+	if values = terms.Sum(Rows).Stack(); weights.Rows() == 1 {
+		values = weights.MatMul(k).Stack()
 	}
-	sums := weights.MatMul(k).Stack()
-	if len(data) > 3 {
-		return Concat(Rows, sums, data[3].MulLower(k).Square().Sum(Rows).Stack())
+	// The slope of a term tᵢ is tᵢ p(zᵢ − x).
+	slope := func(terms Expr) Expr {
+		sums := table.Slice(Rows, 0, 1+x.Cols()).MatMul(terms)
+		return sums.Slice(Rows, 1, sums.Rows()).Sub(precision.T().Mul(x.T()).Mul(sums.Slice(Rows, 0, 1)))
 	}
-	return sums
+	if len(data) < bumpsRoot {
+		return values, slope(terms)
+	}
+	root := data[bumpsRoot-1]
+	v := root.MulLower(k)
+	return Concat(Rows, values, v.Square().Sum(Rows).Stack()), Concat(Batch, slope(terms), slope(root.MulLowerT(v).Mul(k)).Scale(2))
 }
 
 func bindBumps(c *call) func() {

@@ -10,8 +10,10 @@ import (
 // argument. The result has a row for each number and a column for each point. If the attribute is set, the slopes
 // along each coordinate of the points follow it in the batch: they are all that a gradient for the points needs.
 //
-// The function outputs checks the arguments and counts the numbers; formula gives them in basic operations.
-func (r *rule) pointwise(name string, outputs func(args []Shape) int, formula func(x Expr, data []Expr) Expr, bind func(c *call) func()) {
+// The function outputs checks the arguments and counts the numbers; formula gives them in basic operations,
+// and with them their slopes, as a matrix of coordinates × points for each number.
+func (r *rule) pointwise(name string, outputs func(args []Shape) int, formula func(x Expr, data []Expr) (values, slopes Expr),
+	bind func(c *call) func()) {
 	r.define(rule{
 		name: name, arity: variadic, attrs: 1, bind: bind,
 		infer: func(op operation, args []Shape) Shape {
@@ -19,16 +21,15 @@ func (r *rule) pointwise(name string, outputs func(args []Shape) int, formula fu
 			return Shape{1 + op.attr[0]*args[0].Cols, outputs(args), args[0].Rows}
 		},
 		expand: func(y Expr) Expr {
-			x, f := y.args[0], func(x Expr) Expr { return formula(x, y.args[1:]) }
+			values, slopes := formula(y.args[0], y.args[1:])
 			if y.attr[0] == 0 {
-				return f(x)
+				return values
 			}
-			slopes := make([]Expr, y.Rows())
-			for e := range slopes {
-				_, gradient := Pullback(f, x, x.graph.Eye(len(slopes)).Col(e))
-				slopes[e] = gradient.T().Unstack()
+			var byCoordinate []int
+			for d := range slopes.Rows() {
+				byCoordinate = append(byCoordinate, sequence(d, slopes.Rows(), y.Rows())...)
 			}
-			return Concat(Batch, f(x), Concat(Rows, slopes...))
+			return Concat(Batch, values, slopes.Unstack().Take(Batch, byCoordinate...).Reshape(y.shape.with(Batch, slopes.Rows())))
 		},
 		linearize: func(y Expr, active []bool) Expr {
 			if y.attr[0] != 0 || slices.Contains(active[1:], true) {

@@ -30,14 +30,15 @@ func wavesOutputs(args []Shape) int {
 	return outputs
 }
 
-func wavesFormula(x Expr, data []Expr) Expr {
+func wavesFormula(x Expr, data []Expr) (values, slopes Expr) {
 	omega, a, b := data[0], data[1], data[2]
 	groups := groupsOf(x.shape, a.shape)
 	padded := Shape{a.shape.Batch / groups, groups * a.Rows(), x.Cols()}
 	points := x.put(Rows, padded.Rows, sequence(0, 1, x.Rows())).Broadcast(padded).Reshape(a.shape.with(Cols, x.Cols()))
 	phases := points.MatMul(omega)
 	sums := a.Mul(phases.Sin()).Add(b.Mul(phases.Cos())).Sum(Cols)
-	return sums.Reshape(Shape{1, padded.Batch, padded.Rows}).Slice(Cols, 0, x.Rows())
+	rises := a.Mul(phases.Cos()).Sub(b.Mul(phases.Sin())).MatMul(omega.T())
+	return sums.Reshape(Shape{1, padded.Batch, padded.Rows}).Slice(Cols, 0, x.Rows()), rises.Reshape(padded).Slice(Rows, 0, x.Rows()).T()
 }
 
 func bindWaves(c *call) func() {
