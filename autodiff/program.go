@@ -54,6 +54,7 @@ func (p *Program) Refresh() {
 // It stops there, which leaves Outputs unfinished.
 func (p *Program) Trace() error {
 	if fault := p.trace(); fault != nil {
+		p.Refresh() // slow values share buffers, so one that was not reached may have been overwritten
 		return fault
 	}
 	return nil

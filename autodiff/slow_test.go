@@ -33,3 +33,17 @@ func TestASlowExponentIsReadOnRefresh(t *testing.T) {
 		t.Errorf("got %v, want 8", program.Outputs[0].Data[0])
 	}
 }
+
+func TestARunIsRightAfterATraceThatStoppedAmongTheSlowValues(t *testing.T) {
+	slow, x := &ad.Variable{Name: "slow", Value: ad.Row(0), Slow: true}, ad.NewVariable("x", ad.Row(2))
+	program, err := ad.Compile(func(g *ad.Graph) []expr { return []expr{g.Var(slow).Log().Exp().Shift(1).Mul(g.Var(x))} })
+	if err != nil {
+		t.Fatal(err)
+	}
+	if program.Trace() == nil {
+		t.Error("the logarithm of zero went unnoticed")
+	}
+	if program.Run(); program.Outputs[0].Data[0] != 2 {
+		t.Errorf("got %v, want 2", program.Outputs[0].Data[0])
+	}
+}
