@@ -27,11 +27,20 @@ func (p *Posterior) Sample(d *gauss.Draws, rows int) gauss.Map {
 		return p
 	}
 	weights := p.update(d, prior.on(g.Var(p.Basis), rows))
-	sample := gauss.Sum{gauss.Func(prior.at), p.weighted(weights)}
+	return p.aroundMean(gauss.Func(prior.at), p.weighted(weights))
+}
+
+// Expected implements gauss.Sampler.
+func (p *Posterior) Expected() gauss.Map {
+	return gauss.Lazy(func(g *autodiff.Graph) gauss.Map { return p.aroundMean(p.weighted(g.Var(p.Weights))) })
+}
+
+// aroundMean adds the prior mean to some functions.
+func (p *Posterior) aroundMean(terms ...gauss.Map) gauss.Sum {
 	if p.Prior.Mean != nil {
-		sample = append(sample, p.Prior.Mean)
+		return append(terms, p.Prior.Mean)
 	}
-	return sample
+	return terms
 }
 
 // waves holds samples of the prior, laid out as for [autodiff.Waves].
@@ -95,7 +104,7 @@ func (p *Posterior) update(d *gauss.Draws, prior autodiff.Expr) autodiff.Expr {
 	return l.SolveLowerT(white).T().Add(g.Var(p.Weights))
 }
 
-// weighted returns the map x ↦ v k(Z, x), in which each row has its own weights v.
+// weighted returns the map x ↦ v k(Z, x), with one row of weights v for all points or one for each.
 func (p *Posterior) weighted(v autodiff.Expr) gauss.Map {
 	g := v.Graph()
 	if f, ok := p.expansion(g); ok {

@@ -62,20 +62,31 @@ type Sampler interface {
 	// Sample returns a map of the given number of rows, in which each row meets a function of its own, the same at
 	// every call. What cannot be drawn as a function stays in the variance.
 	Sample(d *Draws, rows int) Map
+	// Expected returns the mean function.
+	Expected() Map
 }
 
 // Sample returns f with function samples in place of each [Sampler] that it is made of.
 // It looks inside the compositions of this package; any other must be a Sampler itself.
 func Sample(f Map, d *Draws, rows int) Map {
-	each := func(parts []Map) (sampled []Map) {
+	return replaceSamplers(f, d.graph, func(s Sampler) Map { return s.Sample(d, rows) })
+}
+
+// Expected returns the mean of f, as [MeanOf] does, but spares each [Sampler] in it the work on its variance.
+func Expected(f Map) Func {
+	return func(x autodiff.Expr) autodiff.Expr { return MeanOf(replaceSamplers(f, x.Graph(), Sampler.Expected))(x) }
+}
+
+func replaceSamplers(f Map, g *autodiff.Graph, with func(Sampler) Map) Map {
+	each := func(parts []Map) (replaced []Map) {
 		for _, part := range parts {
-			sampled = append(sampled, Sample(part, d, rows))
+			replaced = append(replaced, replaceSamplers(part, g, with))
 		}
-		return sampled
+		return replaced
 	}
 	switch f := f.(type) {
 	case Sampler:
-		return f.Sample(d, rows)
+		return with(f)
 	case Chain:
 		return Chain(each(f))
 	case Stack:
@@ -85,11 +96,11 @@ func Sample(f Map, d *Draws, rows int) Map {
 	case Sum:
 		return Sum(each(f))
 	case Append:
-		return Append{Sample(f.Map, d, rows)}
+		return Append{replaceSamplers(f.Map, g, with)}
 	case Named:
-		return Named{f.Name, Sample(f.Map, d, rows), f.Outputs}
+		return Named{f.Name, replaceSamplers(f.Map, g, with), f.Outputs}
 	case Lazy:
-		return Sample(f(d.graph), d, rows)
+		return replaceSamplers(f(g), g, with)
 	}
 	return f
 }
