@@ -29,9 +29,9 @@ func (m Gaussian) Rollout(g *autodiff.Graph, l Loop) Trajectory {
 	if !matching {
 		l.Transition.Predict = withoutClosedForm(l.Transition.Predict)
 	}
-	step, start := l.stages(), l.Start.Gaussian(g)
-	_, emitted := autodiff.Scan(l.Horizon, []autodiff.Expr{start.Mean, start.Cov}, nil, func(state, _ []autodiff.Expr) (next, emit []autodiff.Expr) {
-		x := gauss.Gaussian{Mean: state[0], Cov: state[1]}
+	start := l.Start.Gaussian(g)
+	_, emitted := autodiff.Scan(l.Horizon, []autodiff.Expr{start.Mean, start.Cov}, l.Plan.inputs(g), func(state, input []autodiff.Expr) (next, emit []autodiff.Expr) {
+		step, x := l.stages(input), gauss.Gaussian{Mean: state[0], Cov: state[1]}
 		if step.noise != nil {
 			x = x.Independent(gauss.Gaussian{Mean: g.Const(autodiff.Zeros(1, len(step.noise))), Cov: g.Row(step.noise...).Diagonal()})
 		}

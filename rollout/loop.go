@@ -17,9 +17,11 @@ import (
 
 // Loop is a policy acting on a model of a plant.
 type Loop struct {
-	State      State
-	Start      Start
-	Policy     gauss.Map // from the state's features, as the sensors give them, to the action
+	State  State
+	Start  Start
+	Policy gauss.Map // from the state's features, as the sensors give them, to the action
+	// Plan, if set, stands between the features and the policy, which then reads its outputs.
+	Plan       *Plan
 	Transition Transition
 	Cost       gauss.Map // from the signals and the action to one number
 	Horizon    int
@@ -36,6 +38,8 @@ func (l Loop) check(g *autodiff.Graph) {
 		autodiff.Failf("rollout: a loop needs a Start, a Policy, a Transition and a Cost")
 	case l.Horizon < 1:
 		autodiff.Failf("rollout: the horizon is %d, and must be at least 1", l.Horizon)
+	case l.Plan != nil && l.Plan.Gains.Batch != l.Horizon:
+		autodiff.Failf("rollout: the plan has %d steps, and the horizon %d", l.Plan.Gains.Batch, l.Horizon)
 	case !(l.Discount >= 0):
 		autodiff.Failf("rollout: the discount is %v, and must not be negative", l.Discount)
 	case s.Delay < 0 || s.History < 0:
@@ -60,15 +64,20 @@ type Trajectory struct {
 	Draws *gauss.Draws
 }
 
-// trajectory adds up what the steps emitted: their costs, means and covariances.
-func (l Loop) trajectory(emitted []autodiff.Expr) Trajectory {
+// Discounts returns γᵗ for the steps 1…H.
+func (l Loop) Discounts() []float64 {
 	discounts := make([]float64, l.Horizon)
 	for t := range discounts {
 		discounts[t] = math.Pow(cmp.Or(l.Discount, 1), float64(t+1))
 	}
+	return discounts
+}
+
+// trajectory adds up what the steps emitted: their costs, means and covariances.
+func (l Loop) trajectory(emitted []autodiff.Expr) Trajectory {
 	costs, g := emitted[0], emitted[0].Graph()
 	start := l.Start.Gaussian(g)
-	total := costs.Flat().Mul(g.Row(discounts...)).Sum().Mul(gauss.CheckVariances(start.Mean, start.Cov.Diag()))
+	total := costs.Flat().Mul(g.Row(l.Discounts()...)).Sum().Mul(gauss.CheckVariances(start.Mean, start.Cov.Diag()))
 	return Trajectory{Total: total, Costs: costs, Means: emitted[1], Covs: emitted[2]}
 }
 
@@ -92,8 +101,12 @@ type stages struct {
 	cost gauss.Map
 }
 
-func (l Loop) stages() stages {
+// stages returns the stages of the step with these inputs, which start with the plan's.
+func (l Loop) stages(input []autodiff.Expr) stages {
 	s := l.State
+	if l.Plan != nil {
+		l.Policy = gauss.Chain{gauss.Affine{A: input[0], B: input[1]}, l.Policy}
+	}
 	dim, angles := s.Dim(), s.angles()
 	features, extended := s.featuresOf(dim), gauss.Span(0, s.extended())
 	noise, sense := s.sensors()

@@ -44,25 +44,28 @@ func (m Particles) Rollout(g *autodiff.Graph, l Loop) Trajectory {
 	}
 	l.check(g)
 	count := cmp.Or(m.Count, DefaultParticles)
-	draws, step, dim := gauss.NewDraws(g, m.Seed), l.stages(), l.State.Dim()
+	draws := gauss.NewDraws(g, m.Seed)
 	start := l.Start.Sample(draws, count)
 	if !m.Independent {
-		step.predict = gauss.Sample(step.predict, draws, count)
+		l.Transition.Predict = gauss.Sample(l.Transition.Predict, draws, count)
 	}
 
-	// A step's inputs are the sensors' errors, if there are any, and then the model's, if a trial step shows any left.
-	var inputs []autodiff.Expr
+	// A step's inputs are the plan's, the sensors' errors if there are any, and the model's if a trial step shows any left.
+	inputs := l.Plan.inputs(g)
+	sensed := len(inputs)
+	noise, _ := l.State.sensors()
+	if noise != nil {
+		inputs = append(inputs, draws.Normal(l.Horizon, count, len(noise)))
+	}
 	predict := func(x autodiff.Expr, input []autodiff.Expr) (mean, variance autodiff.Expr) {
-		if step.noise != nil {
-			x = autodiff.Concat(autodiff.Cols, x, input[0].Slice(autodiff.Batch, 0, 1).Mul(g.Row(step.noise...).Sqrt()))
+		if noise != nil {
+			x = autodiff.Concat(autodiff.Cols, x, input[sensed].Mul(g.Row(noise...).Sqrt()))
 		}
-		return step.predict.At(x)
+		return l.stages(input).predict.At(x)
 	}
-	if step.noise != nil {
-		inputs = append(inputs, draws.Normal(l.Horizon, count, len(step.noise)))
-	}
-	known := l.State.extended()
-	if _, variance := predict(start, inputs); variance != nil {
+	first := firstStep(inputs)
+	step, dim, known := l.stages(first), l.State.Dim(), l.State.extended()
+	if _, variance := predict(start, first); variance != nil {
 		inputs = append(inputs, draws.Normal(l.Horizon, count, variance.Cols()-known))
 		if !m.Independent && m.FellBack != nil {
 			m.FellBack(cmp.Or(draws.Obstacle, "the transition has noise that cannot be drawn as a function"))
@@ -91,6 +94,14 @@ func (m Particles) Rollout(g *autodiff.Graph, l Loop) Trajectory {
 	t := l.trajectory([]autodiff.Expr{l.charge(costs), states.Mean, states.Cov})
 	t.Draws = draws
 	return t
+}
+
+// firstStep returns what a scan deals to its first step.
+func firstStep(inputs []autodiff.Expr) (first []autodiff.Expr) {
+	for _, input := range inputs {
+		first = append(first, input.Slice(autodiff.Batch, 0, 1))
+	}
+	return first
 }
 
 // empirical returns the mean and the unbiased covariance of the rows of each matrix.

@@ -79,6 +79,9 @@ func (s State) ModelInputs() gauss.Select {
 	return inputs
 }
 
+// Cause selects from the extended state the signals, and the action that takes effect now.
+func (s State) Cause() gauss.Select { return append(gauss.Span(0, s.signals()), s.action(s.Delay)...) }
+
 // Names returns the names of the chosen coordinates of the extended state.
 func (s State) Names(chosen gauss.Select) (names []string) {
 	all := s.Spec.SignalNames()

@@ -14,6 +14,11 @@ type Transition struct {
 	Update gauss.Map
 }
 
+// Next returns the state that is expected after each extended state.
+func (t Transition) Next(extended autodiff.Expr) autodiff.Expr {
+	return gauss.MeanOf(gauss.Chain{gauss.Append{Map: gauss.Expected(t.Predict)}, t.Update})(extended)
+}
+
 // Differences returns the transition that adds a predicted change to each signal.
 // The model maps [State.ModelInputs] to those changes.
 func (s State) Differences(model gauss.Map) Transition {
