@@ -10,6 +10,7 @@ import (
 
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/rollout/gauss"
+	"gonum.org/v1/gonum/floats"
 )
 
 // Policy is a map without noise, and the variables that learning may change.
@@ -61,4 +62,13 @@ func randomVariable(name string, rows, cols int, std float64, random *rand.Rand)
 		v.Data[i] = std * random.NormFloat64()
 	}
 	return v
+}
+
+// nearSamples returns some centres, each near a random sample.
+func nearSamples(count int, s Setup) *autodiff.Variable {
+	centers := randomVariable("centers", count, len(s.Samples[0]), 0.1, s.Random)
+	for i := range count {
+		floats.Add(centers.Dense().RawRowView(i), s.Samples[s.Random.IntN(len(s.Samples))])
+	}
+	return centers
 }

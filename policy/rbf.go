@@ -29,14 +29,8 @@ const noisyRidge = 0.03
 // It starts with its centres near random samples, lengthscales of 2 and small random targets.
 func NewRBF(basis int) Kind {
 	return func(s Setup) Policy {
-		features := len(s.Samples[0])
-		centers := randomVariable("centers", basis, features, 0.1, s.Random)
-		for i := range basis {
-			for j, x := range s.Samples[s.Random.IntN(len(s.Samples))] {
-				centers.Data[i*features+j] += x
-			}
-		}
-		lengthscales := autodiff.Zeros(s.Actions, features)
+		centers := nearSamples(basis, s)
+		lengthscales := autodiff.Zeros(s.Actions, centers.Cols)
 		floats.AddConst(math.Ln2, lengthscales.Data)
 		p := RBF{
 			Centers:         centers,
