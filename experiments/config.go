@@ -16,14 +16,14 @@ func (e *Experiment) config(env envs.Env) (c learn.Config, err error) {
 	c = learn.Config{
 		Env:     func(context.Context) (envs.Env, error) { return env, nil },
 		Horizon: e.Horizon, PlanningHorizon: e.PlanningHorizon, Discount: e.Discount, Exploration: e.Exploration, ProcessNoise: e.ProcessNoise,
-		Delay: e.Delay, History: e.History, Repeat: e.Repeat, Search: e.Search,
-		Trials: e.Trials, RandomTrials: e.RandomTrials, KeepGoing: e.Stop == "never", Episodes: e.Episodes, Seed: e.Seed,
+		Delay: e.Delay, History: e.History, Repeat: e.Repeat, Search: e.Search, Structure: learn.Structure(e.Model.Structure),
+		Trials: e.Trials, RandomTrials: e.RandomTrials, RandomRange: e.RandomRange, KeepGoing: e.Stop == "never", Episodes: e.Episodes, Seed: e.Seed,
 	}
 	var errs [5]error
 	c.Cost, errs[0] = e.costTerms()
 	c.Success, errs[1] = e.success()
 	c.Model, c.Fit, errs[2] = e.model()
-	c.Policy, errs[3] = e.policy()
+	c.Policy, c.Planner, errs[3] = e.policy()
 	c.Rollout, errs[4] = e.rollout()
 	if err := cmp.Or(errs[:]...); err != nil {
 		return c, err
@@ -45,12 +45,12 @@ func (e *Experiment) success() (*learn.Success, error) {
 		}
 		s.Rate = cmp.Or(s.Rate, learn.DefaultRate)
 	}
-	for _, key := range []string{"success.target", "success.within", "success.seconds", "success.rate"} {
+	for _, key := range []string{"success.target", "success.within", "success.seconds", "success.anytime", "success.rate"} {
 		if s.Of == nil && e.source.given(key) {
 			return nil, faultf(key, "has no formulas to apply to; give them in success.of")
 		}
 	}
-	return &learn.Success{Of: s.Of, Target: s.Target, Within: s.Within, Seconds: s.Seconds, Rate: s.Rate, Return: s.Return}, nil
+	return &learn.Success{Of: s.Of, Target: s.Target, Within: s.Within, Seconds: s.Seconds, Anytime: s.Anytime, Rate: s.Rate, Return: s.Return}, nil
 }
 
 // resolve fills in the defaults and checks the settings, against the plant too if that is known without starting it.
@@ -68,7 +68,7 @@ func (e *Experiment) resolve() error {
 	if err != nil {
 		return err
 	}
-	if _, ok := env.(envs.Simulator); ok {
+	if _, ok := env.(envs.Simulator); ok && !e.Plans() {
 		e.Episodes = cmp.Or(e.Episodes, learn.DefaultEpisodes)
 	}
 	_, err = e.Learner(ctx, env, nil)

@@ -59,6 +59,9 @@ func asFault(err error) error {
 		return err
 	}
 	key := strings.ToLower(wordStart.ReplaceAllString(setting.Field, "${1}_${2}"))
+	if key == "structure" {
+		key = "model.structure"
+	}
 	term, ok := errors.AsType[*cost.Error](err)
 	if !ok {
 		return &Error{Key: key, Err: setting.Err}

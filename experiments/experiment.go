@@ -23,7 +23,7 @@ type Experiment struct {
 	// Horizon is the number of steps in a trial, and in a prediction.
 	Horizon int `yaml:"horizon" need:"the number of steps in a trial"`
 	// PlanningHorizon is the number of first steps whose cost the search lowers, which saves time if the task is done
-	// early in a long trial. Left out, it is the horizon.
+	// early in a long trial. A planner looks this far ahead from each step, and a quarter more. Left out, it is the horizon.
 	PlanningHorizon int `yaml:"planning_horizon,omitempty" min:"1"`
 	// Cost holds the terms whose sum is charged at each step.
 	Cost []Cost `yaml:"cost" max:"100" need:"the goal, such as [{of: [x], target: [1], width: 0.5}]"`
@@ -55,8 +55,10 @@ type Experiment struct {
 	Trials int `yaml:"trials"`
 	// RandomTrials is the number of first trials that take random actions.
 	RandomTrials int `yaml:"random_trials"`
+	// RandomRange is the share of each action's range, about rest, that random actions are drawn from. Left out, it is 1.
+	RandomRange float64 `yaml:"random_range,omitempty" above:"0" max:"1"`
 	// Episodes is the number of fresh starts on which each new policy is scored. Left out, it is 100 for a simulator
-	// in Go or in equations. Any other plant then gets none, and the trial itself is scored.
+	// in Go or in equations. Any other plant then gets none, as does a planner, and the trial itself is scored.
 	Episodes int `yaml:"episodes,omitempty" min:"1"`
 	// Stop says whether a run ends once the task is solved.
 	Stop string `yaml:"stop" oneof:"solved,never"`
@@ -79,6 +81,8 @@ type Success struct {
 	// Seconds is for how long, up to the end of an episode, that must hold, and at most the whole episode.
 	// Left out, it is the last step alone.
 	Seconds float64 `yaml:"seconds,omitempty" min:"0"`
+	// Anytime lets those seconds lie anywhere in the episode.
+	Anytime bool `yaml:"anytime,omitempty"`
 	// Rate is the share of episodes that must succeed.
 	Rate float64 `yaml:"rate,omitempty" above:"0" max:"1"`
 	// Return is the sum of the plant's own rewards that episodes must reach on average.

@@ -10,6 +10,9 @@ import (
 type Model struct {
 	// Kind is the way in which the model keeps its data.
 	Kind string `yaml:"kind"`
+	// Structure is what the model takes from the plant's declared rates: equations of motion to learn, the trapezoid rule,
+	// or nothing. Left out, it is mechanics where that suits, and otherwise trapezoid.
+	Structure string `yaml:"structure,omitempty" oneof:"mechanics,trapezoid,plain"`
 	// Basis is the most points through which the model predicts. Planning time grows with its square.
 	Basis int `yaml:"basis,omitempty" min:"1" max:"2000"`
 	// Subset is the most observations to which the hyperparameters are fitted.
@@ -64,6 +67,9 @@ const loggedSignalToNoise = 30
 // model returns the kind of model and its settings, all but the kernel and the mean, which depend on the plant.
 func (e *Experiment) model() (kind gpmodel.Kind, fit gpmodel.Settings, err error) {
 	m := &e.Model
+	if e.Plans() {
+		m.Kind = cmp.Or(m.Kind, "recursive")
+	}
 	m.Kind, m.Kernel = cmp.Or(m.Kind, "auto"), cmp.Or(m.Kernel, "se")
 	if plant, _ := e.plantKind(); plant == declaredOnly {
 		m.MaxSignalToNoise = cmp.Or(m.MaxSignalToNoise, loggedSignalToNoise)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/experiments/learn"
 	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/rollout"
 	"github.com/gopilco/pilco/rollout/gauss"
@@ -17,7 +18,10 @@ const (
 
 // checkSize refuses settings that together would run out of memory, before the plant is used. The method has passed its check.
 func (e *Experiment) checkSize(s rollout.State, method rollout.Method) error {
-	units, state := e.Policy.Basis, s.Dim()+len(s.Spec.Actions)
+	units, state := e.Policy.Basis+e.Policy.Laws, s.Dim()+len(s.Spec.Actions)
+	if e.Policy.Kind == "auto" || e.Plans() {
+		units = max(learn.DefaultBasis, min(cmp.Or(e.PlanningHorizon, e.Horizon), learn.MaxLaws))
+	}
 	for _, width := range e.Policy.Hidden {
 		units += width
 	}

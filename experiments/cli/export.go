@@ -27,6 +27,10 @@ func (c exportCommand) Run(_ context.Context, a *app) error {
 	}
 	stored, err := policy.Read(path)
 	if errors.Is(err, os.ErrNotExist) {
+		if f, err := folder.Open(c.Dir, a.registry); err == nil && f.Experiment.Plans() {
+			_, why := f.Policy()
+			return why
+		}
 		return experiments.Refusef(c.Dir, "there is no policy here; give a run folder that has learned from at least one trial")
 	} else if err != nil {
 		return &experiments.Error{Err: err}

@@ -45,7 +45,8 @@ func (c fitCommand) Run(ctx context.Context, a *app) error {
 	if len(f.Trials) == before {
 		printf(a.stdout, "the logs hold nothing new, so the policy is as it was\n")
 	}
-	printf(a.stdout, "predicted cost: %.4g, on the model alone\npolicy: %s\n", f.Last().PredictedCost, f.PolicyPath())
+	printf(a.stdout, "predicted cost: %.4g, on the model alone\n", f.Last().PredictedCost)
+	a.printPolicy(f)
 	page := reporter{display: d}
 	page.finish(ctx, f, a.stdout)
 	return nil

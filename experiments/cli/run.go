@@ -54,13 +54,20 @@ func (c runCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	t := f.Last()
-	printf(a.stdout, "%s, with %.4g s on the plant and %.1f s in all\n%s\npolicy: %s\n",
-		verdict(t, e), t.Interaction, t.Elapsed, brief(t.Score, e), f.PolicyPath())
+	printf(a.stdout, "%s, with %.4g s on the plant and %.1f s in all\n%s\n", verdict(t, e), t.Interaction, t.Elapsed, brief(t.Score, e))
 	if t.Solved && t.Episodes == 1 && e.Episodes == 0 {
-		printf(a.stdout, "that is the last trial's own score, and the policy was learned after it; test the policy with eval\n")
+		printf(a.stdout, "that is the last trial's own score; test it on more episodes with eval\n")
 	}
+	a.printPolicy(f)
 	page.finish(ctx, f, a.stdout)
 	return nil
+}
+
+// printPolicy says where a run's policy is, if it has one.
+func (a *app) printPolicy(f *folder.Folder) {
+	if !f.Experiment.Plans() {
+		printf(a.stdout, "policy: %s\n", f.PolicyPath())
+	}
 }
 
 // verdict says why a run ended with this trial.

@@ -30,11 +30,7 @@ func (f *Folder) Evaluate(ctx context.Context, episodes int, hooks Hooks) (_ Eva
 	if episodes < 1 || episodes > learn.MaxCount {
 		return Evaluation{}, experiments.Refusef("--episodes", "give from 1 to %d", learn.MaxCount)
 	}
-	stored, err := f.Policy()
-	if err != nil {
-		return Evaluation{}, err
-	}
-	controller, err := stored.Controller()
+	controller, err := f.controller(ctx)
 	if err != nil {
 		return Evaluation{}, err
 	}
@@ -62,4 +58,20 @@ func (f *Folder) Evaluate(ctx context.Context, episodes int, hooks Hooks) (_ Eva
 		result.Solved = &score.Solved
 	}
 	return result, err
+}
+
+// controller returns the latest policy's controller, or the planner on the latest model, which then learns no more.
+func (f *Folder) controller(ctx context.Context) (learn.Controller, error) {
+	if f.Experiment.Plans() && len(f.Trials) > 0 {
+		l, err := f.Learner(ctx, len(f.Trials))
+		if err != nil {
+			return nil, err
+		}
+		return l.Controller(ctx)
+	}
+	stored, err := f.Policy()
+	if err != nil {
+		return nil, err
+	}
+	return stored.Controller()
 }

@@ -99,6 +99,10 @@ func (f *Folder) Policy() (*policy.Stored, error) {
 	if len(f.Trials) == 0 {
 		return nil, experiments.Refusef(f.Dir, "there is no policy yet; run at least one trial")
 	}
+	if f.Experiment.Plans() {
+		return nil, experiments.Refusef(f.Dir, "a planner (policy.kind: mpc) chooses each action on its model, so there is no policy to export; "+
+			"learn with another kind of policy, such as local")
+	}
 	p, err := policy.Read(f.path(policyFile))
 	if err != nil {
 		return nil, &experiments.Error{Err: err}

@@ -133,9 +133,6 @@ func (f *Folder) carryOn(ctx context.Context, l *learn.Learner, act bool, learne
 	for ; len(measured) > 0 && (newLogs || !l.Finished()); measured = measured[1:] {
 		t, err := l.Learn(ctx, measured[0])
 		if err == nil {
-			if f.FromLogs(t.Number) && t.Score.Episodes == 1 { // the log's own success says nothing of the policy
-				t.Score.Solved, t.Checkpoint.Solved = false, false
-			}
 			err = learned(t)
 		}
 		if err != nil {

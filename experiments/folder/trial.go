@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments/learn"
 	"github.com/gopilco/pilco/gpmodel/kernel"
+	"github.com/gopilco/pilco/gpmodel/mechanics"
 	"github.com/gopilco/pilco/internal/files"
 	"github.com/gopilco/pilco/rollout"
 )
@@ -55,6 +57,16 @@ type Timing struct {
 	Fitting    float64 `json:"fitting_s"`
 	Searching  float64 `json:"searching_s"`
 	Evaluating float64 `json:"evaluating_s"`
+	// Decisions holds the time that a planner took to choose each action.
+	Decisions []float64 `json:"decisions_s,omitempty"`
+}
+
+func newTiming(t learn.Timing) Timing {
+	timing := Timing{t.Acting.Seconds(), t.Fitting.Seconds(), t.Searching.Seconds(), t.Evaluating.Seconds(), nil}
+	for _, took := range t.Decisions {
+		timing.Decisions = append(timing.Decisions, took.Round(time.Microsecond).Seconds())
+	}
+	return timing
 }
 
 // Lesson is what was learned from one trial.
@@ -70,9 +82,11 @@ type Lesson struct {
 type Model struct {
 	Inputs  []string `json:"inputs"`
 	Outputs []Output `json:"outputs"`
+	// Equations holds the terms of the equations of motion, if the model has them.
+	Equations []mechanics.Term `json:"equations,omitempty"`
 }
 
-// Output is the Gaussian process of one signal's change, less the part that the declaration implies.
+// Output is the Gaussian process of one signal's change, less the part that the structure implies.
 type Output struct {
 	Name     string  `json:"name"`
 	NoiseStd float64 `json:"noise_std"`
@@ -109,6 +123,9 @@ func rows(v *autodiff.Variable) [][]float64 { return slices.Collect(slices.Chunk
 // save stores what was learned from a trial. Its line in trials.jsonl comes last: until then the trial does not count.
 func (f *Folder) save(t learn.Trial, s rollout.State, elapsed float64) error {
 	model := describe(t.Models, s)
+	if t.Equations != nil {
+		model.Equations = t.Equations.Terms()
+	}
 	if err := writeJSON(f.trialPath(t.Number, ".json"), Lesson{*t.Checkpoint, t.Prediction, model, t.Review}); err != nil {
 		return err
 	}
@@ -120,19 +137,21 @@ func (f *Folder) save(t learn.Trial, s rollout.State, elapsed float64) error {
 	if err := writeJSON(f.path(modelFile), model); err != nil {
 		return err
 	}
-	text, err := json.Marshal(t.Policy)
-	if err != nil {
-		return err
-	}
-	if err := files.Replace(f.path(policyFile), append(text, '\n'), 0o666); err != nil {
-		return err
+	if t.Policy != nil {
+		text, err := json.Marshal(t.Policy)
+		if err != nil {
+			return err
+		}
+		if err := files.Replace(f.path(policyFile), append(text, '\n'), 0o666); err != nil {
+			return err
+		}
 	}
 	line := Trial{
 		t.Number, math.Round(t.Interaction*1e9) / 1e9, elapsed, t.Prediction.Cost, newScore(t.Score, f.Spec),
-		Timing{t.Timing.Acting.Seconds(), t.Timing.Fitting.Seconds(), t.Timing.Searching.Seconds(), t.Timing.Evaluating.Seconds()},
-		t.Search,
+		newTiming(t.Timing), t.Search,
 	}
-	if text, err = json.Marshal(line); err != nil {
+	text, err := json.Marshal(line)
+	if err != nil {
 		return err
 	}
 	if err := extend(f.path(trialsFile), f.logged, append(text, '\n')); err != nil {

@@ -12,7 +12,7 @@ import (
 // because rounding errors grow along it until they drown finite differences.
 func (l *Learner) CheckGradient(ctx context.Context) (gradcheck.Result, error) {
 	l.trial++
-	if _, err := l.act(ctx); err != nil {
+	if err := l.act(ctx, &Trial{}); err != nil {
 		return gradcheck.Result{}, err
 	}
 	if err := l.dynamics.refit(ctx); err != nil {

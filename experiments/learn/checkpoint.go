@@ -2,11 +2,13 @@ package learn
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/policy"
+	"github.com/gopilco/pilco/rollout"
 )
 
 // Checkpoint is all that the learner knows after a trial, apart from the episodes. It survives JSON bit for bit.
@@ -18,26 +20,47 @@ type Checkpoint struct {
 	Spread []float64 `json:"spread"`
 	// Variables holds the entries of each of the policy's variables.
 	Variables [][]float64 `json:"variables"`
+	// Plan holds the gains and the offsets of the best plan, if the search made one.
+	Plan [][]float64 `json:"plan,omitempty"`
 }
 
-func newCheckpoint(trial int, p policy.Bounded) *Checkpoint {
+func newCheckpoint(trial int, p policy.Bounded, planned *rollout.Plan) *Checkpoint {
 	c := &Checkpoint{Trial: trial, Center: p.Center, Spread: p.Spread}
 	for _, v := range p.Variables() {
 		c.Variables = append(c.Variables, slices.Clone(v.Data))
 	}
+	if planned != nil {
+		c.Plan = [][]float64{planned.Gains.Data, planned.Offsets.Data}
+	}
 	return c
+}
+
+// plan returns the plan, which must be of the given size.
+func (c *Checkpoint) plan(s rollout.State, horizon int) (*rollout.Plan, error) {
+	p := rollout.NewPlan(s, horizon)
+	if !fill([]*autodiff.Variable{p.Gains, p.Offsets}, c.Plan) {
+		return nil, fmt.Errorf("the checkpoint of trial %d has no plan of %d steps", c.Trial, horizon)
+	}
+	return p, nil
+}
+
+// fill overwrites some variables, unless the entries are not of their sizes.
+func fill(variables []*autodiff.Variable, entries [][]float64) bool {
+	if !slices.EqualFunc(variables, entries, func(v *autodiff.Variable, data []float64) bool { return len(v.Data) == len(data) }) {
+		return false
+	}
+	for i, v := range variables {
+		copy(v.Data, entries[i])
+	}
+	return true
 }
 
 // restore overwrites a policy of the same kind.
 func (c *Checkpoint) restore(p *policy.Bounded) error {
-	sameSize := func(v *autodiff.Variable, data []float64) bool { return len(v.Data) == len(data) }
-	if !slices.EqualFunc(p.Variables(), c.Variables, sameSize) || len(c.Center) != len(p.Center) || len(c.Spread) != len(p.Spread) {
+	if len(c.Center) != len(p.Center) || len(c.Spread) != len(p.Spread) || !fill(p.Variables(), c.Variables) {
 		return fmt.Errorf("the checkpoint of trial %d is of another kind or size of policy", c.Trial)
 	}
 	p.Center, p.Spread = c.Center, c.Spread
-	for i, v := range p.Variables() {
-		copy(v.Data, c.Variables[i])
-	}
 	return nil
 }
 
@@ -65,6 +88,21 @@ func (l *Learner) Resume(ctx context.Context, c *Checkpoint, trials []*Episode) 
 func (l *Learner) policy() (policy.Bounded, error) {
 	p := l.newPolicy(stream(l.config.Seed, l.last.Trial, "restore"))
 	return p, l.last.restore(&p)
+}
+
+// Controller returns what would drive the plant in the next trial: the last policy, or the planner on the model.
+func (l *Learner) Controller(ctx context.Context) (Controller, error) {
+	if l.last == nil {
+		return nil, errors.New("there is no controller before the first trial")
+	}
+	if l.config.Planner != nil {
+		return l.newPlanning(ctx)
+	}
+	stored, err := l.store()
+	if err != nil {
+		return nil, err
+	}
+	return stored.Controller()
 }
 
 // store freezes the last policy, with all that stands between it and the plant: memory, features and limits.

@@ -37,13 +37,20 @@ type Config struct {
 	// Repeat is the number of the plant's time steps for which each action is held. Zero means 1.
 	Repeat int
 
-	// Model is the kind of dynamics model. Nil means gpmodel.Auto{}.
+	// Model is the kind of dynamics model. Nil means gpmodel.Auto{}, or gpmodel.Recursive{} for a planner.
 	Model gpmodel.Kind
+	// Structure is what the model takes from the plant's declaration.
+	Structure Structure
 	// Fit holds the model's settings. Its Mean maps [rollout.State.ModelInputs] to the change of each signal.
 	Fit gpmodel.Settings
-	// Policy is the kind of policy. Nil means an RBF network of DefaultBasis functions.
+	// Policy is the kind of policy. Nil means a [policy.Local] with a law for each step of the planning horizon, if the
+	// structure is Mechanics and each angle is declared to start near one value. Otherwise it means an RBF network
+	// of DefaultBasis functions.
 	Policy policy.Kind
-	// Rollout is the way to predict. Nil means exact moment matching or, if an angle starts too widely for that, particles.
+	// Planner, if set, acts in place of a policy.
+	Planner *Planner
+	// Rollout is the way to predict. Nil means exact moment matching, or particles where that does not suit:
+	// for Mechanics, for a local policy or a planner, and if an angle starts too widely for one Gaussian.
 	Rollout rollout.Method
 	Search  Search
 
@@ -51,6 +58,8 @@ type Config struct {
 	Trials int
 	// RandomTrials is the number of first trials that take random actions. Zero means 1.
 	RandomTrials int
+	// RandomRange is the share of each action's range, about rest, that they draw from. Zero means 1.
+	RandomRange float64
 	// KeepGoing runs all the trials, even after the task is solved.
 	KeepGoing bool
 	// Episodes is the number of fresh starts on which each new policy is evaluated.
@@ -67,16 +76,21 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// DefaultBasis is the number of basis functions of the default policy.
-const DefaultBasis = 20
+// The sizes of the default policies.
+const (
+	DefaultBasis = 20  // of an RBF network
+	MaxLaws      = 400 // of a local policy
+)
 
 // Search sets the effort spent on the policy after each trial.
 type Search struct {
-	// Evaluations is the most gradients in a descent. There are two: from the last policy and from the best sketch. Zero means 200.
+	// Evaluations is the most gradients in a descent, of which there are two: from the last policy and from the best sketch.
+	// A local policy spends about as many on each plan, and a tenth as many on each descent. Zero means 200.
 	Evaluations int
-	// Starts is the number of policies sketched on an easier objective, with half as many gradients each:
-	// the last policy, and new ones. Zero means 4.
+	// Starts is the number of sketches, each on an easier objective with half as many gradients. Zero means 4.
 	Starts int
+	// Direct makes no sketches, and so descends from the last policy alone, as the PILCO toolbox does.
+	Direct bool `yaml:"direct,omitempty"`
 }
 
 // Success is a criterion for a solved task: a region to stay in, a return to reach, or both.
@@ -85,6 +99,8 @@ type Success struct {
 	Of              []string
 	Target          []float64
 	Within, Seconds float64
+	// Anytime lets those Seconds lie anywhere in the episode.
+	Anytime bool
 	// Rate is the share of episodes that must do so. Zero means 0.9.
 	Rate float64
 	// Return, if set, is the sum of the plant's rewards that an episode must reach to succeed.
@@ -125,14 +141,17 @@ func within[T int | float64](field string, value, lowest, highest T) error {
 // complete fills in the defaults, and checks all that does not depend on the plant.
 func (c *Config) complete() error {
 	c.Repeat, c.Trials, c.RandomTrials = cmp.Or(c.Repeat, 1), cmp.Or(c.Trials, 10), cmp.Or(c.RandomTrials, 1)
-	c.Search = Search{cmp.Or(c.Search.Evaluations, 200), cmp.Or(c.Search.Starts, 4)}
+	c.Search = Search{cmp.Or(c.Search.Evaluations, 200), cmp.Or(c.Search.Starts, 4), c.Search.Direct}
+	c.PlanningHorizon, c.RandomRange = cmp.Or(c.PlanningHorizon, c.Horizon), cmp.Or(c.RandomRange, 1)
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	c.Fit.Logger = cmp.Or(c.Fit.Logger, c.Logger)
+	if c.Planner != nil {
+		if err := c.completePlanner(); err != nil {
+			return err
+		}
+	}
 	if c.Model == nil {
 		c.Model = gpmodel.Auto{}
-	}
-	if c.Policy == nil {
-		c.Policy = policy.NewRBF(DefaultBasis)
 	}
 	if kind, ok := c.Model.(interface{ Check() error }); ok && kind.Check() != nil {
 		return &SettingError{"Model", kind.Check()}
@@ -157,8 +176,22 @@ func (c *Config) complete() error {
 		within("Repeat", c.Repeat, 1, MaxHorizon),
 		within("Trials", c.Trials, 1, MaxCount),
 		within("RandomTrials", c.RandomTrials, 1, MaxCount),
+		within("RandomRange", c.RandomRange, 0, 1),
 		within("Episodes", c.Episodes, 0, MaxCount),
 		within("Search.Evaluations", c.Search.Evaluations, 1, MaxCount),
 		within("Search.Starts", c.Search.Starts, 1, 1000),
 	)
+}
+
+func (c *Config) completePlanner() error {
+	if c.Planner = (&Planner{cmp.Or(c.Planner.Iterations, DefaultIterations)}); c.Model == nil {
+		c.Model = gpmodel.Recursive{}
+	}
+	switch {
+	case c.Policy != nil:
+		return &SettingError{"Policy", errors.New("a planner takes the place of a policy; set only one")}
+	case c.Episodes != 0:
+		return &SettingError{"Episodes", errors.New("a planner learns as it acts, and is scored on each trial itself; leave this out")}
+	}
+	return within("Planner.Iterations", c.Planner.Iterations, 1, 10_000)
 }

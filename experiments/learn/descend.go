@@ -37,7 +37,7 @@ func (l *Learner) descend(ctx context.Context, loop rollout.Loop, p policy.Polic
 	start := objective.Point()
 	if draws == nil {
 		result, err = minimize.BFGS(ctx, f, start, minimize.Settings{Evaluations: evaluations, Gain: 1e-4, Patience: 10})
-	} else if result, err = minimize.Adam(ctx, f, start, evaluations, adamStep); err == nil {
+	} else if result, err = minimize.Adam(ctx, f, start, evaluations, l.adamStep()); err == nil {
 		result.Initial, result.Value = l.commonCost(objective, draws, start), l.commonCost(objective, draws, result.X)
 		if result.Value >= result.Initial {
 			result.X, result.Value, result.Stop = start, result.Initial, minimize.Stalled
@@ -50,8 +50,13 @@ func (l *Learner) descend(ctx context.Context, loop rollout.Loop, p policy.Polic
 	return result, nil
 }
 
-// adamStep suits a policy of standardised features, whose variables are all of order 1.
-const adamStep = 0.1
+// adamStep suits a policy of standardised features, whose variables are all of order 1. A local one starts nearly right.
+func (l *Learner) adamStep() float64 {
+	if l.local {
+		return 0.005
+	}
+	return 0.1
+}
 
 // commonCost returns the objective's mean at x over a few draws, or +Inf if that is not finite. They are the same draws
 // for every search of a trial, and none that it descended on, so the costs of its policies can be compared.

@@ -11,22 +11,25 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// dynamics learns how the signals change, beyond what the declaration implies:
+// dynamics learns how the signals change, beyond what its structure implies:
 //
-//   - a signal whose rate v is measured changes by Δt (v + v′)/2, by the trapezoid rule;
+//   - with equations of motion, each signal changes as they predict;
+//   - a signal whose rate v is measured changes by Δt (v + v′)/2, by the trapezoid rule, which with equations
+//     applies only to what they miss;
 //   - with a history, any other signal changes as it did in the last step.
 //
 // What the trapezoid rule misses is small, so it has a model of its own, which needs few basis points.
 type dynamics struct {
 	*observer
-	repeats  bool
-	implied  *mat.Dense // from the state and the changes, to the implied part of each change
-	parts    []part
-	features [][]float64 // of every step so far
-	novelty  novelty
+	config  Config
+	implied *mat.Dense // from the state and the changes, to the implied part of each change
+	changes *mat.Dense // see solveChanges
+	parts   []part
+	samples []Sample // of every step so far
+	novelty novelty
 
-	models     []Model // nil until the first fit
-	transition rollout.Transition
+	equations *equations // nil without that structure, and until the first fit
+	models    []Model    // nil until the first fit
 }
 
 // part learns some of the signals.
@@ -39,7 +42,7 @@ type part struct {
 type Model struct {
 	// Signals holds the position of the signal behind each output.
 	Signals []int
-	// Posterior maps [rollout.State.ModelInputs] to the part of their changes that is not implied by the declaration.
+	// Posterior maps [rollout.State.ModelInputs] to the part of their changes that the structure does not imply.
 	Posterior *gpmodel.Posterior
 }
 
@@ -49,14 +52,16 @@ func newDynamics(s rollout.State, c Config) (*dynamics, error) {
 		return nil, err
 	}
 	n := len(s.Spec.Signals)
-	d := &dynamics{observer: o, repeats: c.Repeat > 1, implied: mat.NewDense(s.Dim()+n, n, nil)}
+	d := &dynamics{observer: o, config: c, implied: mat.NewDense(s.Dim()+n, n, nil)}
 	var direct, integrated []int
 	for i := range n {
 		switch rate := rateOf(s.Spec, i); {
-		case c.Fit.Mean != nil: // the user's physics takes the place of ours
+		case c.Fit.Mean != nil || c.Structure == Plain: // the user's physics takes the place of ours
 			direct = append(direct, i)
 		case rate >= 0:
-			d.implied.Set(rate, i, s.Spec.TimeStep)
+			if c.Structure != Mechanics {
+				d.implied.Set(rate, i, s.Spec.TimeStep)
+			}
 			d.implied.Set(s.Dim()+rate, i, s.Spec.TimeStep/2)
 			integrated = append(integrated, i)
 		default:
@@ -67,80 +72,142 @@ func newDynamics(s rollout.State, c Config) (*dynamics, error) {
 		}
 	}
 	for _, signals := range [][]int{direct, integrated} {
-		if settings := c.Fit; len(signals) > 0 {
-			if settings.Mean == nil {
-				settings.Mean = gauss.Constant{Mean: make([]float64, len(signals))}
-			}
-			settings.Smooth, settings.MinNoiseStd = true, nil
-			for _, i := range signals {
-				settings.MinNoiseStd = append(settings.MinNoiseStd, s.Spec.Signals[i].NoiseStd)
-			}
-			d.parts = append(d.parts, part{signals, c.Model.New(s.Names(s.ModelInputs()), s.Names(signals), settings)})
+		if len(signals) > 0 {
+			d.parts = append(d.parts, d.newPart(signals))
 		}
 	}
-	return d, nil
+	d.changes, err = d.solveChanges()
+	return d, err
+}
+
+func (d *dynamics) newPart(signals []int) part {
+	s, settings := d.state, d.config.Fit
+	if settings.Mean == nil {
+		settings.Mean = gauss.Constant{Mean: make([]float64, len(signals))}
+	}
+	if d.config.Structure != Plain {
+		settings.Smooth, settings.MinNoiseStd = true, nil
+		for _, i := range signals {
+			settings.MinNoiseStd = append(settings.MinNoiseStd, s.Spec.Signals[i].NoiseStd)
+		}
+	}
+	return part{signals, d.config.Model.New(s.Names(s.ModelInputs()), s.Names(signals), settings)}
 }
 
 // observe hands the model step t of an episode.
 func (d *dynamics) observe(e *Episode, t int) error {
 	s := d.sample(e, t)
-	mayBeShort := d.repeats && e.Done && !e.Logged && t > 0 && t == len(e.Actions)-1 // the plant can end within a held action
+	mayBeShort := d.config.Repeat > 1 && e.Done && !e.Logged && t > 0 && t == len(e.Actions)-1 // the plant can end within a held action
 	if t < e.firstKnown(d.state) || mayBeShort || e.Logged && !d.novelty.moved(s.Input) {
 		return nil
 	}
-	d.features = append(d.features, s.Features)
-	known := mat.NewVecDense(len(s.State)+len(s.Change), slices.Concat(s.State, s.Change))
+	d.samples = append(d.samples, s)
+	if err := d.teach(s); err != nil {
+		return fmt.Errorf("step %d: %w", t+1, err)
+	}
+	return nil
+}
+
+// teach hands each part what is left of a step's changes.
+func (d *dynamics) teach(s Sample) error {
+	change := d.equations.missed(s)
+	known := mat.NewVecDense(len(s.State)+len(change), slices.Concat(s.State, change))
 	for _, part := range d.parts {
 		var targets []float64
 		for _, i := range part.signals {
-			targets = append(targets, s.Change[i]-mat.Dot(known, d.implied.ColView(i)))
+			targets = append(targets, change[i]-mat.Dot(known, d.implied.ColView(i)))
 		}
 		if err := part.learner.Observe(s.Input, targets); err != nil {
-			return fmt.Errorf("step %d: %w", t+1, err)
+			return err
 		}
 	}
 	return nil
 }
 
-// refit brings the posteriors and the transition up to date.
-func (d *dynamics) refit(ctx context.Context) error {
-	var models []Model
-	var stack gauss.Apart
-	var signals []int
-	for _, part := range d.parts {
-		posterior, err := part.learner.Update(ctx)
-		if err != nil {
+// refit brings the equations, the posteriors and the transition up to date.
+func (d *dynamics) refit(ctx context.Context) (err error) {
+	if d.config.Structure == Mechanics && len(d.samples) > 0 {
+		if d.equations, err = fitEquations(ctx, d.state.Spec, d.samples); err != nil {
 			return err
 		}
-		models, stack, signals = append(models, Model{part.signals, posterior}), append(stack, posterior), append(signals, part.signals...)
+		// New equations miss other things, so the parts start again.
+		d.parts = slices.Clone(d.parts)
+		for k, part := range d.parts {
+			d.parts[k] = d.newPart(part.signals)
+		}
+		for _, s := range d.samples {
+			if err := d.teach(s); err != nil {
+				return err
+			}
+		}
 	}
-	// The changes c solve c = (state, c)·implied + outputs.
-	dim, n := d.state.Dim(), len(signals)
+	models, err := d.posteriors(func(m gpmodel.Model) (*gpmodel.Posterior, error) { return m.Update(ctx) })
+	if err != nil {
+		return err
+	}
+	d.models = models
+	return nil
+}
+
+func (d *dynamics) posteriors(of func(gpmodel.Model) (*gpmodel.Posterior, error)) (models []Model, _ error) {
+	for _, part := range d.parts {
+		posterior, err := of(part.learner)
+		if err != nil {
+			return nil, err
+		}
+		models = append(models, Model{part.signals, posterior})
+	}
+	return models, nil
+}
+
+// transition returns the transition as it was last fitted.
+func (d *dynamics) transition(noise float64) rollout.Transition {
+	return d.transitionOf(d.models, noise)
+}
+
+// transitionOf returns the transition of some models, and of the equations if there are any. Each step is disturbed
+// by a share of the noise variance that the models found.
+func (d *dynamics) transitionOf(models []Model, noise float64) rollout.Transition {
+	var stack gauss.Apart
+	var disturbance gauss.Constant
+	for _, model := range models {
+		stack = append(stack, model.Posterior)
+		for _, output := range model.Posterior.Prior.Outputs {
+			disturbance.Mean, disturbance.Variance = append(disturbance.Mean, 0), append(disturbance.Variance, noise*output.NoiseVariance())
+		}
+	}
+	t := d.state.Linear(stack, d.changes)
+	if noise > 0 {
+		t.Predict = gauss.Sum{t.Predict, disturbance}
+	}
+	if d.equations != nil {
+		t.Predict = gauss.Apart{t.Predict, gauss.Chain{d.state.Cause(), gauss.Named{Name: "equations of motion", Map: d.equations.Model}}}
+	}
+	return t
+}
+
+// solveChanges returns the matrix that gives the changes c from the state, the parts' outputs, and the equations'
+// changes if there are any. What the equations miss solves c = (state, c)·implied + outputs.
+func (d *dynamics) solveChanges() (*mat.Dense, error) {
+	dim, n := d.state.Dim(), len(d.state.Spec.Signals)
 	given, coupling := mat.NewDense(dim+n, n, nil), mat.NewDense(n, n, nil)
 	given.Copy(d.implied.Slice(0, dim, 0, n))
 	coupling.Scale(-1, d.implied.Slice(dim, dim+n, 0, n))
-	for k, i := range signals {
-		given.Set(dim+k, i, 1)
-		coupling.Set(i, i, coupling.At(i, i)+1)
-	}
-	var changes mat.Dense
-	if err := changes.Solve(coupling.T(), given.T()); err != nil {
-		return fmt.Errorf("the declared rates contradict one another: %w", err)
-	}
-	d.models, d.transition = models, d.state.Linear(stack, changes.T())
-	return nil
-}
-
-// withNoise returns the transition, disturbed at each step by a share of the noise variance that the models found.
-func (d *dynamics) withNoise(share float64) rollout.Transition {
-	if share == 0 {
-		return d.transition
-	}
-	var noise gauss.Constant
-	for _, model := range d.models {
-		for _, output := range model.Posterior.Prior.Outputs {
-			noise.Mean, noise.Variance = append(noise.Mean, 0), append(noise.Variance, share*output.NoiseVariance())
+	output := dim
+	for _, part := range d.parts {
+		for _, i := range part.signals {
+			given.Set(output, i, 1)
+			coupling.Set(i, i, coupling.At(i, i)+1)
+			output++
 		}
 	}
-	return rollout.Transition{Predict: gauss.Sum{d.transition.Predict, noise}, Update: d.transition.Update}
+	var solved, both mat.Dense
+	if err := solved.Solve(coupling.T(), given.T()); err != nil {
+		return nil, fmt.Errorf("the declared rates contradict one another: %w", err)
+	}
+	if d.config.Structure != Mechanics {
+		return mat.DenseCopyOf(solved.T()), nil
+	}
+	both.Stack(solved.T(), mat.NewDiagDense(n, slices.Repeat([]float64{1}, n)))
+	return &both, nil
 }

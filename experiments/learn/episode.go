@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/rollout"
@@ -139,9 +140,21 @@ func (l *Learner) hold(ctx context.Context, c Controller, reading []float64) (st
 	return step, spec.CheckAction(step.Applied)
 }
 
-// explorer draws each action uniformly within its limits.
+// stopwatch is a controller that notes how long each action took to choose.
+type stopwatch struct {
+	Controller
+	times []time.Duration
+}
+
+func (s *stopwatch) Act(reading []float64) ([]float64, error) {
+	defer func(began time.Time) { s.times = append(s.times, time.Since(began)) }(time.Now())
+	return s.Controller.Act(reading)
+}
+
+// explorer draws each action uniformly within its limits, and keeps a share of its distance from rest.
 type explorer struct {
 	limits []envs.Action
+	share  float64
 	random *rand.Rand
 }
 
@@ -149,7 +162,8 @@ func (explorer) Reset() {}
 
 func (e explorer) Act([]float64) (action []float64, _ error) {
 	for _, a := range e.limits {
-		action = append(action, a.Lower+(a.Upper-a.Lower)*e.random.Float64())
+		drawn, rest := a.Lower+(a.Upper-a.Lower)*e.random.Float64(), min(max(0, a.Lower), a.Upper)
+		action = append(action, e.share*drawn+(1-e.share)*rest)
 	}
 	return action, nil
 }

@@ -38,22 +38,30 @@ func (l *Learner) evaluate(ctx context.Context, c Controller, episodes int, seed
 	var total Score
 	for k := range episodes {
 		l.report("evaluating", k, episodes)
-		var truth [][]float64
-		e, err := l.drive(ctx, c, seeds.Uint64(), func(*Episode) error {
-			if simulator, ok := l.env.(envs.Simulator); ok {
-				truth = append(truth, slices.Clone(simulator.TrueReading()))
-			}
-			return nil
-		})
+		_, truth, err := l.watch(ctx, c, seeds.Uint64(), func(*Episode) error { return nil })
 		if err != nil {
 			return total, fmt.Errorf("evaluation episode %d: %w", k+1, err)
 		}
-		if truth != nil {
-			e.Readings = truth
-		}
-		l.judge.add(&total, e)
+		l.judge.add(&total, truth)
 	}
 	return l.judge.mean(total), nil
+}
+
+// watch is drive, and also returns the episode to score: with a Simulator's true readings, or else as it was measured.
+func (l *Learner) watch(ctx context.Context, c Controller, seed uint64, measured func(*Episode) error) (e, truth *Episode, err error) {
+	simulator, simulated := l.env.(envs.Simulator)
+	var readings [][]float64
+	e, err = l.drive(ctx, c, seed, func(e *Episode) error {
+		if simulated {
+			readings = append(readings, slices.Clone(simulator.TrueReading()))
+		}
+		return measured(e)
+	})
+	if truth = e; simulated && err == nil {
+		truth = new(*e)
+		truth.Readings = readings
+	}
+	return e, truth, err
 }
 
 // judge scores episodes.
@@ -111,7 +119,7 @@ func costSignals(spec envs.Spec) (signals []cost.Signal) {
 // add adds an episode to a total.
 func (j *judge) add(total *Score, e *Episode) {
 	readings, criterion := Unwrap(j.spec, e.Readings), j.config.Success
-	discount, held := 1.0, 0
+	discount, held, longest := 1.0, 0, 0
 	for t := range j.config.Horizon {
 		if t < len(e.Actions) {
 			copy(j.point.Data, slices.Concat(readings[t+1], e.Actions[t]))
@@ -123,6 +131,10 @@ func (j *judge) add(total *Score, e *Episode) {
 		if held++; len(y) > 1 && !(y[1] <= criterion.Within*criterion.Within) {
 			held = 0
 		}
+		longest = max(longest, held)
+	}
+	if criterion != nil && criterion.Anytime {
+		held = longest
 	}
 	gained := floats.Sum(e.Rewards)
 	total.Episodes, total.Return = total.Episodes+1, total.Return+gained

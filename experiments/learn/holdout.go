@@ -38,7 +38,7 @@ func (l *Learner) Forecasts(ctx context.Context, e *Episode, steps, most int) ([
 	if l.dynamics.models == nil {
 		return nil, errors.New("there is no model yet")
 	}
-	return forecasts(ctx, l.state, l.dynamics.withNoise(1), e, steps, most)
+	return forecasts(ctx, l.state, l.dynamics.transition(1), e, steps, most)
 }
 
 func forecasts(ctx context.Context, s rollout.State, t rollout.Transition, e *Episode, steps, most int) (all []Forecast, err error) {
@@ -175,7 +175,7 @@ func (l *Learner) HoldOut(ctx context.Context, train, test []*Episode, steps, mo
 		return h, err
 	}
 	transitions := []rollout.Transition{
-		d.withNoise(1),
+		d.transition(1),
 		l.state.Differences(plane(samples)),
 		l.state.Differences(gauss.Constant{Mean: make([]float64, len(l.state.Spec.Signals))}),
 	}

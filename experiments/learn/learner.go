@@ -17,6 +17,7 @@ import (
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/cost"
 	"github.com/gopilco/pilco/envs"
+	"github.com/gopilco/pilco/gpmodel/mechanics"
 	"github.com/gopilco/pilco/policy"
 	"github.com/gopilco/pilco/rollout"
 	"github.com/gopilco/pilco/rollout/gauss"
@@ -30,6 +31,7 @@ type Learner struct {
 	cost     gauss.Map
 	judge    *judge
 	dynamics *dynamics
+	local    bool // the policy is a policy.Local, and so starts from a plan
 
 	trial     int // the trial under way, or else the last one
 	episodes  []*Episode
@@ -46,19 +48,26 @@ type Trial struct {
 	// Interaction is the plant's time used so far, in seconds.
 	Interaction float64
 
-	Models     []Model // together they cover each signal once
-	Policy     *policy.Stored
-	Prediction Prediction // of the new policy, by the model
+	Equations  *mechanics.Model // nil unless the structure is Mechanics
+	Models     []Model          // together they cover each signal once
+	Policy     *policy.Stored   // nil for a planner
+	Prediction Prediction       // of the new policy, by the model
 	Search     SearchSummary
 	// Score is of the new policy on fresh starts. If there is no evaluation, it is of the trial itself.
 	Score      Score
 	Review     Review
 	Checkpoint *Checkpoint
 	Timing     Timing
+
+	truth *Episode // the episode to score
 }
 
 // Timing says where the wall time of a trial went.
-type Timing struct{ Acting, Fitting, Searching, Evaluating time.Duration }
+type Timing struct {
+	Acting, Fitting, Searching, Evaluating time.Duration
+	// Decisions holds the time that a planner took to choose each action.
+	Decisions []time.Duration
+}
 
 // Prediction is the closed loop as the model expects it, at the steps 1…Horizon.
 type Prediction struct {
@@ -91,10 +100,15 @@ func (l *Learner) prepare() (err error) {
 	}
 	spec.TimeStep *= float64(c.Repeat)
 	l.state = rollout.State{Spec: spec, Delay: c.Delay, History: c.History}
-	if _, ok := l.env.(envs.Simulator); ok && c.Episodes == 0 {
+	if _, ok := l.env.(envs.Simulator); ok && c.Episodes == 0 && c.Planner == nil {
 		c.Episodes = DefaultEpisodes
 	}
-	c.Policy = suited(*c, spec)
+	if c.Structure, err = c.structure(spec); err != nil {
+		return &SettingError{"Structure", err}
+	}
+	if l.choosePolicy(); l.local && c.Search.Direct {
+		return &SettingError{"Search.Direct", errors.New("a local policy or a planner starts from sketched plans; choose another policy")}
+	}
 	if l.cost, err = cost.New(costSignals(spec), c.Cost...); err != nil {
 		return &SettingError{"Cost", err}
 	}
@@ -149,23 +163,22 @@ func (l *Learner) Add(e *Episode) error {
 
 // Learn takes an episode that was measured elsewhere as the next trial.
 func (l *Learner) Learn(ctx context.Context, e *Episode) (Trial, error) {
-	return l.next(ctx, func(context.Context) (*Episode, error) { return e, l.Add(e) })
+	return l.next(ctx, func(_ context.Context, t *Trial) error {
+		t.Episode, t.truth = e, e
+		return l.Add(e)
+	})
 }
 
 // act runs the plant for the trial under way, and hands the model each step as it comes.
-func (l *Learner) act(ctx context.Context) (*Episode, error) {
+func (l *Learner) act(ctx context.Context, t *Trial) (err error) {
 	c := l.config
-	var controller Controller = explorer{l.state.Spec.Actions, stream(c.Seed, l.trial, "explore")}
+	timed := &stopwatch{Controller: explorer{l.state.Spec.Actions, c.RandomRange, stream(c.Seed, l.trial, "explore")}}
 	if l.trial > c.RandomTrials {
-		stored, err := l.store()
-		if err != nil {
-			return nil, err
-		}
-		if controller, err = stored.Controller(); err != nil {
-			return nil, err
+		if timed.Controller, err = l.Controller(ctx); err != nil {
+			return err
 		}
 	}
-	e, err := l.drive(ctx, controller, stream(c.Seed, l.trial, "plant").Uint64(), func(e *Episode) error {
+	t.Episode, t.truth, err = l.watch(ctx, timed, stream(c.Seed, l.trial, "plant").Uint64(), func(e *Episode) error {
 		if c.Record != nil {
 			if err := c.Record(l.trial, e); err != nil {
 				return err
@@ -177,20 +190,23 @@ func (l *Learner) act(ctx context.Context) (*Episode, error) {
 		return l.dynamics.observe(e, len(e.Actions)-1)
 	})
 	if err == nil {
-		l.episodes = append(l.episodes, e)
+		l.episodes = append(l.episodes, t.Episode)
 	}
-	return e, err
+	if _, planned := timed.Controller.(*planning); planned {
+		t.Timing.Decisions = timed.times
+	}
+	return err
 }
 
 // next carries out one trial, whose episode comes from measure.
-func (l *Learner) next(ctx context.Context, measure func(context.Context) (*Episode, error)) (Trial, error) {
+func (l *Learner) next(ctx context.Context, measure func(context.Context, *Trial) error) (Trial, error) {
 	l.trial++
 	t, before := Trial{Number: l.trial}, *l.dynamics
 	for _, phase := range []struct {
 		took *time.Duration
 		run  func() error
 	}{
-		{&t.Timing.Acting, func() (err error) { t.Episode, err = measure(ctx); return err }},
+		{&t.Timing.Acting, func() error { return measure(ctx, &t) }},
 		{&t.Timing.Fitting, func() error { l.report("fitting", 0, 1); return l.dynamics.refit(ctx) }},
 		{&t.Timing.Searching, func() error { return l.improve(ctx, &t) }},
 		{&t.Timing.Evaluating, func() error { return l.assess(ctx, &t) }},
@@ -209,23 +225,36 @@ func (l *Learner) next(ctx context.Context, measure func(context.Context) (*Epis
 // loop returns the closed loop on the model as it is now, without a policy.
 func (l *Learner) loop() rollout.Loop {
 	return rollout.Loop{
-		State: l.state, Start: l.start(), Transition: l.dynamics.withNoise(l.config.ProcessNoise), Cost: l.cost,
+		State: l.state, Start: l.start(), Transition: l.dynamics.transition(l.config.ProcessNoise), Cost: l.cost,
 		Horizon: l.config.Horizon, Discount: l.config.Discount, Exploration: l.config.Exploration,
 	}
 }
 
-func (l *Learner) improve(ctx context.Context, t *Trial) error {
+func (l *Learner) improve(ctx context.Context, t *Trial) (err error) {
+	if l.config.Episodes == 0 {
+		l.judge.add(&t.Score, t.truth)
+		t.Score = l.judge.mean(t.Score)
+		t.Score.Solved = t.Score.Solved && l.trial > l.config.RandomTrials && !t.Episode.Logged
+	}
+	if t.Score.Solved && !l.config.KeepGoing { // the run ends here, so keep the policy that was seen to work
+		t.Checkpoint = new(*l.last)
+		t.Checkpoint.Trial = l.trial
+	} else if t.Checkpoint, t.Search, err = l.search(ctx); err != nil {
+		return err
+	}
+	if l.last, t.Models = t.Checkpoint, l.dynamics.models; l.dynamics.equations != nil {
+		t.Equations = l.dynamics.equations.Model
+	}
+	if l.config.Planner == nil {
+		if t.Policy, err = l.store(); err != nil {
+			return err
+		}
+	}
 	loop := l.loop()
-	best, summary, err := l.search(ctx, loop)
-	if err != nil {
+	loop.Exploration = 0
+	if loop.Policy, err = l.policy(); err != nil {
 		return err
 	}
-	l.last = newCheckpoint(l.trial, best)
-	t.Models, t.Search, t.Checkpoint = l.dynamics.models, summary, l.last
-	if t.Policy, err = l.store(); err != nil {
-		return err
-	}
-	loop.Policy, loop.Exploration = best, 0
 	t.Prediction, err = l.predict(loop)
 	return err
 }
@@ -247,11 +276,7 @@ func (l *Learner) predict(loop rollout.Loop) (p Prediction, err error) {
 }
 
 func (l *Learner) assess(ctx context.Context, t *Trial) error {
-	if l.config.Episodes == 0 {
-		l.judge.add(&t.Score, t.Episode)
-		t.Score = l.judge.mean(t.Score)
-		t.Score.Solved = t.Score.Solved && l.trial > l.config.RandomTrials
-	} else {
+	if l.config.Episodes > 0 {
 		controller, err := t.Policy.Controller()
 		if err != nil {
 			return err

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 
 	"github.com/gopilco/pilco/autodiff"
-	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/policy"
 	"github.com/gopilco/pilco/rollout"
 	"github.com/gopilco/pilco/rollout/gauss"
@@ -17,6 +16,9 @@ func (l *Learner) method() rollout.Method {
 	if l.config.Rollout != nil {
 		return l.config.Rollout
 	}
+	if l.sampled() {
+		return rollout.Particles{}
+	}
 	if name, wide := l.wideStart(); wide {
 		l.note("predicting with particles, because " + name + " starts too widely for one Gaussian")
 		return rollout.Particles{}
@@ -24,16 +26,32 @@ func (l *Learner) method() rollout.Method {
 	return rollout.Gaussian{}
 }
 
-// suited returns the kind of policy, told whether its search will be noisy. That goes by the configuration and the
-// declaration alone, so that a checkpoint stands for the same policy whatever is seen later.
-func suited(c Config, spec envs.Spec) policy.Kind {
-	_, noisy := c.Rollout.(rollout.Particles)
-	for _, signal := range spec.Signals {
-		noisy = noisy || c.Rollout == nil && signal.Angle && signal.Start != nil && signal.Start.Std > wideAngle
+// sampled reports whether the model or the policy has no exact moments by design.
+func (l *Learner) sampled() bool { return l.local || l.config.Structure == Mechanics }
+
+// choosePolicy settles the kind of policy, and tells it whether its search will be noisy. That goes by the configuration
+// and the declaration alone, so that a checkpoint stands for the same policy whatever is seen later.
+func (l *Learner) choosePolicy() {
+	c := &l.config
+	wide, unknown := false, false
+	for _, signal := range l.state.Spec.Signals {
+		wide = wide || signal.Angle && signal.Start != nil && signal.Start.Std > wideAngle
+		unknown = unknown || signal.Angle && signal.Start == nil
 	}
-	return func(s policy.Setup) policy.Policy {
+	kind := c.Policy
+	switch {
+	case c.Planner != nil, kind == nil && c.Structure == Mechanics && !wide && !unknown: // one path serves all starts
+		kind = policy.NewLocal(min(c.PlanningHorizon, MaxLaws))
+	case kind == nil:
+		kind = policy.NewRBF(DefaultBasis)
+	}
+	blank := [][]float64{make([]float64, rollout.NewPlan(l.state, 1).Gains.Rows)}
+	_, l.local = kind(policy.Setup{Samples: blank, Actions: len(l.state.Spec.Actions), Random: stream(0, 0, "")}).(policy.Local)
+	_, noisy := c.Rollout.(rollout.Particles)
+	noisy = noisy || c.Rollout == nil && (wide || l.sampled())
+	c.Policy = func(s policy.Setup) policy.Policy {
 		s.Noisy = noisy
-		return c.Policy(s)
+		return kind(s)
 	}
 }
 

@@ -82,7 +82,7 @@ func (l *Learner) fresh(ctx context.Context, p *policy.Stored) (*Episode, error)
 
 func unseen(ctx context.Context, d *dynamics, e *Episode) (accuracies []Accuracy, err error) {
 	const starts = 12
-	all, err := forecasts(ctx, d.state, d.withNoise(1), e, ReviewSteps, starts)
+	all, err := forecasts(ctx, d.state, d.transition(1), e, ReviewSteps, starts)
 	for steps := 1; steps <= ReviewSteps; steps++ {
 		if a := AccuracyAt(steps, all); a.Count > 0 {
 			accuracies = append(accuracies, a)
@@ -204,7 +204,5 @@ func sampledCost(loop rollout.Loop) (mean float64, _ error) {
 
 // nextSignals returns what the model expects after each extended state, without its doubt.
 func (l *Learner) nextSignals(extended autodiff.Expr) autodiff.Expr {
-	predicted, _ := l.dynamics.transition.Predict.At(extended)
-	next, _ := l.dynamics.transition.Update.At(autodiff.Concat(autodiff.Cols, extended, predicted))
-	return next.Slice(autodiff.Cols, 0, len(l.state.Spec.Signals))
+	return l.dynamics.transition(0).Next(extended).Slice(autodiff.Cols, 0, len(l.state.Spec.Signals))
 }

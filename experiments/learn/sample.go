@@ -12,7 +12,8 @@ import (
 type Sample struct {
 	State    []float64 // as laid out by rollout.State
 	Features []float64 // what the policy read
-	Input    []float64 // what the model reads
+	Input    []float64 // what the GPs read
+	Cause    []float64 // what equations of motion read
 	Change   []float64 // of each signal, with angles unwrapped
 }
 
@@ -33,22 +34,39 @@ func newObserver(s rollout.State) (o *observer, err error) {
 		state, action := s.Observe(g.Var(o.seen)), g.Var(o.action)
 		features, _ := s.Features().At(state)
 		input, _ := s.ModelInputs().At(s.Extend(state, action))
-		return []autodiff.Expr{state, features, input, autodiff.Concat(autodiff.Cols, action, s.Remember(state, action))}
+		cause, _ := s.Cause().At(s.Extend(state, action))
+		return []autodiff.Expr{state, features, input, cause, autodiff.Concat(autodiff.Cols, action, s.Remember(state, action))}
 	})
 	return o, err
 }
 
+func (o *observer) memory() []float64 { return o.seen.Data[len(o.state.Spec.Signals):] }
+
+// reset forgets the past.
+func (o *observer) reset() { copy(o.memory(), o.state.Memory()) }
+
+// see returns the state at a new reading. It is valid until the next call of any method.
+func (o *observer) see(reading []float64) []float64 {
+	copy(o.seen.Data, reading)
+	o.program.Run()
+	return o.program.Outputs[0].Data
+}
+
+// step takes an action at a reading, and returns all of its sample but the change.
+func (o *observer) step(reading, action []float64) Sample {
+	copy(o.action.Data, action)
+	o.see(reading)
+	output := func(i int) []float64 { return slices.Clone(o.program.Outputs[i].Data) }
+	copy(o.memory(), o.program.Outputs[4].Data[len(action):])
+	return Sample{State: output(0), Features: output(1), Input: output(2), Cause: output(3)}
+}
+
 // sample returns step t of an episode. The steps must be taken in order from 0.
 func (o *observer) sample(e *Episode, t int) Sample {
-	memory := o.seen.Data[copy(o.seen.Data, e.Readings[t]):]
 	if t == 0 {
-		copy(memory, o.state.Memory())
+		o.reset()
 	}
-	copy(o.action.Data, e.Actions[t])
-	o.program.Run()
-	output := func(i int) []float64 { return slices.Clone(o.program.Outputs[i].Data) }
-	ends := Unwrap(o.state.Spec, e.Readings[t:t+2])
-	s := Sample{output(0), output(1), output(2), floats.SubTo(ends[1], ends[1], ends[0])}
-	copy(memory, output(3)[len(o.action.Data):])
+	s, ends := o.step(e.Readings[t], e.Actions[t]), Unwrap(o.state.Spec, e.Readings[t:t+2])
+	s.Change = floats.SubTo(ends[1], ends[1], ends[0])
 	return s
 }

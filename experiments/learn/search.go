@@ -16,11 +16,12 @@ import (
 	"github.com/gopilco/pilco/internal/parallel"
 	"github.com/gopilco/pilco/policy"
 	"github.com/gopilco/pilco/rollout"
+	"github.com/gopilco/pilco/rollout/gauss"
 )
 
 // SearchSummary says how the search for a policy went.
 type SearchSummary struct {
-	// Evaluations counts the gradients of all starts, and Rejected those that were not finite.
+	// Evaluations counts the gradients for a policy's variables, and Rejected those that were not finite.
 	Evaluations int `json:"evaluations"`
 	Rejected    int `json:"rejected"`
 	// InitialCost is the predicted cost of the last policy under the new model.
@@ -31,8 +32,11 @@ type SearchSummary struct {
 
 // newPolicy returns an untrained policy, scaled to the features seen so far.
 func (l *Learner) newPolicy(random *rand.Rand) policy.Bounded {
-	seen := autodiff.FromRows(l.dynamics.features)
-	p := policy.Bounded{}
+	var features [][]float64
+	for _, s := range l.dynamics.samples {
+		features = append(features, s.Features)
+	}
+	seen, p := autodiff.FromRows(features), policy.Bounded{Limits: l.limits()}
 	p.Center, p.Spread, _ = gpmodel.Spreads(seen.Dense())
 	setup := policy.Setup{Actions: len(l.state.Spec.Actions), Random: random}
 	for i := range seen.Rows {
@@ -42,11 +46,15 @@ func (l *Learner) newPolicy(random *rand.Rand) policy.Bounded {
 		}
 		setup.Samples = append(setup.Samples, row)
 	}
-	for _, a := range l.state.Spec.Actions {
-		p.Limits.Lower, p.Limits.Upper = append(p.Limits.Lower, a.Lower), append(p.Limits.Upper, a.Upper)
-	}
 	p.Inner = l.config.Policy(setup)
 	return p
+}
+
+func (l *Learner) limits() (limits policy.Squash) {
+	for _, a := range l.state.Spec.Actions {
+		limits.Lower, limits.Upper = append(limits.Lower, a.Lower), append(limits.Upper, a.Upper)
+	}
+	return limits
 }
 
 // candidate is a policy, and how the last descent on it went.
@@ -56,49 +64,87 @@ type candidate struct {
 	err    error
 }
 
-// search improves the policy on the model, in two rounds whose descents run side by side.
+// tally counts the work of a search, from any goroutine.
+type tally struct {
+	done    atomic.Int64
+	report  func(done int)
+	summary SearchSummary
+}
+
+func (t *tally) add(work int) { t.report(int(t.done.Add(int64(work)))) }
+
+// search returns the checkpoint of the best policy that it finds on the model.
 //
-// A descent on the true objective often ends with a policy that never reaches the goal, or reaches it late. So the
-// first round sketches several policies on an easier objective: the last one, and new ones. The second round
-// descends on the true objective from the best sketch and from the last policy, and the lower prediction wins.
-func (l *Learner) search(ctx context.Context, loop rollout.Loop) (best policy.Bounded, summary SearchSummary, err error) {
-	settings, half := l.config.Search, (l.config.Search.Evaluations+1)/2
-	var done atomic.Int64
-	round := func(name string, loop rollout.Loop, candidates []candidate, evaluations int) {
-		parallel.For(len(candidates), func(_, k int) {
-			c := &candidates[k]
-			c.result, c.err = l.descend(ctx, loop, c.policy, evaluations, stream(l.config.Seed, l.trial, fmt.Sprint(name, k)), func() {
-				l.report("searching", int(done.Add(1)), settings.Starts*half+2*settings.Evaluations)
-			})
-		})
-		for _, c := range candidates {
-			summary.Evaluations, summary.Rejected = summary.Evaluations+c.result.Evaluations, summary.Rejected+c.result.Rejected
+// A descent on the true objective often ends with a policy that never reaches the goal, or reaches it late. So new
+// starts are sketched first: as a plan for a local policy, and on an easier objective for any other.
+// Then the best sketch and the last policy descend on the true objective, and the lower prediction wins.
+func (l *Learner) search(ctx context.Context) (_ *Checkpoint, _ SearchSummary, err error) {
+	settings, loop := l.config.Search, l.loop()
+	loop.Horizon = l.config.PlanningHorizon
+	work := &tally{report: func(done int) { l.report("searching", done, max(done, (settings.Starts+4)*settings.Evaluations/2)) }}
+	var finalists []candidate
+	if l.last != nil {
+		last, err := l.policy()
+		if err != nil {
+			return nil, work.summary, err
 		}
+		finalists = append(finalists, candidate{policy: last})
 	}
 
-	sketches, finalists := make([]candidate, settings.Starts), []candidate{}
+	var planned *rollout.Plan
+	var sketches []candidate
+	switch first := l.newPolicy(stream(l.config.Seed, l.trial, "start 0")); {
+	case l.local:
+		if planned, err = l.bestPlan(ctx, work); err == nil {
+			sketches, err = []candidate{{policy: first}}, l.follow(first, planned)
+		}
+		settings.Evaluations = (settings.Evaluations + 9) / 10
+	case !settings.Direct:
+		sketches, err = l.sketchPolicies(ctx, loop, work)
+	case l.last == nil:
+		sketches = []candidate{{policy: first}}
+	}
+	if err != nil {
+		return nil, work.summary, cmp.Or(ctx.Err(), err)
+	}
+	finalists = append(finalists, sketches[:min(2-len(finalists), len(sketches))]...)
+	l.descendAll(ctx, "descent ", loop, finalists, settings.Evaluations, work)
+
+	winner := ranked(finalists)[0]
+	work.summary.InitialCost, work.summary.Stop = finalists[0].result.Initial, string(winner.result.Stop)
+	return newCheckpoint(l.trial, winner.policy, planned), work.summary, cmp.Or(ctx.Err(), winner.err)
+}
+
+// sketchPolicies descends from the last policy and from new ones, over half the horizon and with a cost twice as wide.
+// It returns them from the best to the worst.
+func (l *Learner) sketchPolicies(ctx context.Context, loop rollout.Loop, work *tally) (_ []candidate, err error) {
+	sketches := make([]candidate, l.config.Search.Starts)
 	for k := range sketches {
 		sketches[k].policy = l.newPolicy(stream(l.config.Seed, l.trial, fmt.Sprint("start ", k)))
 	}
 	if l.last != nil {
-		last, err := l.policy()
-		if err = cmp.Or(err, l.last.restore(&sketches[0].policy)); err != nil {
-			return best, summary, err
+		if err := l.last.restore(&sketches[0].policy); err != nil {
+			return nil, err
 		}
-		finalists = append(finalists, candidate{policy: last})
 	}
-	loop.Horizon = cmp.Or(l.config.PlanningHorizon, loop.Horizon)
-	easier, err := l.easier(loop)
-	if err != nil {
-		return best, summary, err
+	loop.Horizon = (loop.Horizon + l.config.Delay + 1) / 2
+	if loop.Cost, err = l.widened(2); err != nil {
+		return nil, err
 	}
-	round("sketch ", easier, sketches, half)
-	finalists = append(finalists, ranked(sketches)[:min(2-len(finalists), len(sketches))]...)
-	round("descent ", loop, finalists, settings.Evaluations)
+	l.descendAll(ctx, "sketch ", loop, sketches, (l.config.Search.Evaluations+1)/2, work)
+	return ranked(sketches), nil
+}
 
-	winner := ranked(finalists)[0]
-	summary.InitialCost, summary.Stop = finalists[0].result.Initial, string(winner.result.Stop)
-	return winner.policy, summary, cmp.Or(ctx.Err(), winner.err)
+// descendAll runs a descent from each candidate, side by side.
+func (l *Learner) descendAll(ctx context.Context, name string, loop rollout.Loop, candidates []candidate, evaluations int, work *tally) {
+	parallel.For(len(candidates), func(_, k int) {
+		c := &candidates[k]
+		c.result, c.err = l.descend(ctx, loop, c.policy, evaluations, stream(l.config.Seed, l.trial, fmt.Sprint(name, k)), func() { work.add(1) })
+	})
+	for _, c := range candidates {
+		work.summary.Evaluations += c.result.Evaluations
+		work.summary.Rejected += c.result.Rejected
+	}
 }
 
 // ranked returns the candidates from the lowest cost to the highest, with those that failed last.
@@ -112,15 +158,13 @@ func ranked(candidates []candidate) []candidate {
 	return slices.SortedStableFunc(slices.Values(candidates), func(a, b candidate) int { return cmp.Compare(value(a), value(b)) })
 }
 
-// easier returns the loop over half the horizon, with every saturating cost twice as wide.
-func (l *Learner) easier(loop rollout.Loop) (_ rollout.Loop, err error) {
+// widened returns the cost with every saturating term wider by a factor.
+func (l *Learner) widened(factor float64) (gauss.Map, error) {
 	terms := slices.Clone(l.config.Cost)
 	for i, term := range terms {
 		if saturating, ok := term.Cost.(cost.Saturating); ok {
-			terms[i].Cost = saturating.Widened(2)
+			terms[i].Cost = saturating.Widened(factor)
 		}
 	}
-	loop.Horizon = (loop.Horizon + l.config.Delay + 1) / 2
-	loop.Cost, err = cost.New(costSignals(l.state.Spec), terms...)
-	return loop, err
+	return cost.New(costSignals(l.state.Spec), terms...)
 }

@@ -7,5 +7,4 @@ cost:
     target: &top [0, 1]
     width: 0.5
 success: {of: *tip, target: *top, within: 0.12, seconds: 1, rate: 0.9}
-policy: {kind: rbf, basis: 20}
 trials: 10
