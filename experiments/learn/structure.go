@@ -85,3 +85,6 @@ func (e *equations) missed(s Sample) []float64 {
 	e.program.Run()
 	return floats.SubTo(make([]float64, len(s.Change)), s.Change, e.program.Outputs[0].Data)
 }
+
+// Structure returns the structure in use: the one configured, or else the one that suits the plant.
+func (l *Learner) Structure() Structure { return l.config.Structure }
