@@ -32,3 +32,18 @@ type Simulator interface {
 	// TrueReading returns what noise-free sensors would read now.
 	TrueReading() []float64
 }
+
+// Ender is an Env that must hear when a trial is over, such as a real rig, whose last action would otherwise stay on.
+type Ender interface {
+	Env
+	// End brings the plant to rest until the next Reset. It follows every Reset, also one whose trial has failed.
+	End(ctx context.Context) error
+}
+
+// End tells an [Ender] that its trial is over, even if ctx has been cancelled. It does nothing to any other Env.
+func End(ctx context.Context, env Env) error {
+	if ender, ok := env.(Ender); ok {
+		return ender.End(context.WithoutCancel(ctx))
+	}
+	return nil
+}

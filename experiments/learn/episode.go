@@ -75,8 +75,9 @@ type Controller interface {
 	Act(reading []float64) ([]float64, error)
 }
 
-// drive runs the plant once, and calls measured after each new reading.
-func (l *Learner) drive(ctx context.Context, c Controller, seed uint64, measured func(*Episode) error) (*Episode, error) {
+// drive runs the plant once, and calls measured after each new reading. However that goes, it then ends the trial.
+func (l *Learner) drive(ctx context.Context, c Controller, seed uint64, measured func(*Episode) error) (_ *Episode, err error) {
+	defer func() { err = errors.Join(err, envs.End(ctx, l.env)) }()
 	spec := l.state.Spec
 	if plant, ok := l.env.(envs.Changing); ok {
 		plant.SetTrial(l.trial)
