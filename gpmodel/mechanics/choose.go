@@ -26,7 +26,7 @@ func (p *problem) choose(at linearization, kept []bool) (weights []float64) {
 		drop, add, least, most := -1, -1, 0.0, 0.0
 		for k, term := range p.terms {
 			switch odds := t.evidence(k, kept[k], term.std) - ranks[term.rank].logOdds; {
-			case kept[k] && term.mean == 0 && odds < least:
+			case kept[k] && term.mean == 0 && odds < least && len(only(kept, kept)) > 1: // a model needs one term
 				drop, least = k, odds
 			case !kept[k] && odds > most:
 				add, most = k, odds
