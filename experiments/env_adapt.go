@@ -66,6 +66,9 @@ func (a *adapted) SetTrial(trial int) {
 	}
 }
 
+// End implements envs.Ender.
+func (a *adapted) End(ctx context.Context) error { return envs.End(ctx, a.plant) }
+
 func (a *adapted) Reset(ctx context.Context, seed uint64) ([]float64, error) {
 	a.pending = nil
 	for range a.delay {

@@ -61,8 +61,9 @@ func waitFor(path string) (err error) {
 	return err
 }
 
-// rig is a plant in another process: a heater with a reward. It logs each action to the file "actions", and makes the
-// file "safe" when its input ends. At the step that $HANG gives, it makes the file "hanging" and does not answer.
+// rig is a plant in another process: a heater with a reward. It logs each action and each end of a trial to the file
+// "actions", and makes the file "safe" when its input ends. At the step that $HANG gives,
+// it makes the file "hanging" and does not answer. At that of $JAM it reports an error.
 func rig() {
 	var temperature float64
 	var actions []byte
@@ -85,8 +86,16 @@ func rig() {
 		case "reset":
 			temperature = 20 + rand.New(rand.NewPCG(request.Seed, 0)).NormFloat64()
 			reply = fmt.Sprintf(`"reading":[%v]`, temperature)
+		case "end":
+			actions = fmt.Appendln(actions, "end")
+			fmt.Printf("{\"reply_to\":%d}\n", request.ID)
+			continue
 		default:
-			if steps++; strconv.Itoa(steps) == os.Getenv("HANG") {
+			if steps++; strconv.Itoa(steps) == os.Getenv("JAM") {
+				reply = `"error":"jammed"`
+				break
+			}
+			if strconv.Itoa(steps) == os.Getenv("HANG") {
 				_ = os.WriteFile("hanging", nil, 0o666)
 				continue
 			}

@@ -21,6 +21,7 @@ type tank struct {
 	reseed   func(seed uint64) uint64
 	before   func(action []float64) []float64
 	after    func(step *envs.Step) error
+	end      func() error
 	close    func() error
 	commands [][]float64
 }
@@ -35,6 +36,7 @@ func newTank() *tank {
 		level:  []float64{0},
 		reseed: func(seed uint64) uint64 { return seed },
 		after:  func(*envs.Step) error { return nil },
+		end:    func() error { return nil },
 		close:  func() error { return nil },
 	}
 	t.before = func(u []float64) []float64 { return []float64{min(max(u[0], 20), 100), min(max(u[1], -1), 1)} }
@@ -43,6 +45,8 @@ func newTank() *tank {
 
 func (t *tank) Spec() envs.Spec { return t.spec }
 func (t *tank) Close() error    { return t.close() }
+
+func (t *tank) End(context.Context) error { return t.end() }
 
 func (t *tank) Reset(_ context.Context, seed uint64) ([]float64, error) {
 	t.level[0] = 1 + 0.1*rand.New(rand.NewPCG(t.reseed(seed), 0)).NormFloat64()
@@ -82,6 +86,7 @@ func TestEachFaultIsFoundAlone(t *testing.T) {
 		{envtest.Failure, "the factory: no port", func(context.Context) (envs.Env, error) { return nil, errors.New("no port") }},
 		{envtest.Failure, "neither", func(context.Context) (envs.Env, error) { return nil, nil }},
 		{envtest.Failure, "step 1: leak", spoiled(func(t *tank) { t.after = func(*envs.Step) error { return errors.New("leak") } })},
+		{envtest.Failure, "End: stuck", spoiled(func(t *tank) { t.end = func() error { return errors.New("stuck") } })},
 		{envtest.Panic, "envtest_test.go:", spoiled(func(t *tank) { t.level = nil })},
 		{envtest.BadSpec, "time step is 0", spoiled(func(t *tank) { t.spec.TimeStep = 0 })},
 		{envtest.BadSpec, "changed", reports(func(t *tank, _ *envs.Step) { t.spec.Signals[0].Start.Std = 0.2 })},

@@ -1,6 +1,7 @@
 package envtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -161,10 +162,11 @@ func (p *probe) checkIndependence(ctx context.Context, first *trial, actions [][
 			break
 		}
 	}
+	ended := failure("End", errors.Join(envs.End(ctx, env), envs.End(ctx, first.env)))
 	if where := first.differsFrom(watched); where != "" {
 		return fault(SharedState, "while another instance runs, %s", where)
 	}
-	return err
+	return cmp.Or(err, ended)
 }
 
 // guard runs a part of the probe, and records its error or its panic.

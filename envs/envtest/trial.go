@@ -1,6 +1,7 @@
 package envtest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -30,6 +31,7 @@ func (p *probe) play(ctx context.Context, env envs.Env, seed uint64, actions [][
 	for k := 0; err == nil && k < len(actions); k++ {
 		err = t.step(ctx, actions[k])
 	}
+	err = cmp.Or(err, failure("End", envs.End(ctx, env)))
 	if !reflect.DeepEqual(env.Spec(), p.spec) {
 		p.note(BadSpec, "the spec changed during a trial")
 	}

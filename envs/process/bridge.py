@@ -57,6 +57,8 @@ def answer(env: gymnasium.Env[Any, Any], request: dict[str, Any]) -> dict[str, A
     if request["op"] == "reset":
         observation, _ = env.reset(seed=request["seed"])
         return {"reading": read(env, observation)}
+    if request["op"] == "end":
+        return {}
     action = np.array(request["action"], dtype=env.action_space.dtype)
     applied = action.tolist()  # after rounding, usually to float32
     observation, reward, terminated, truncated, _ = env.step(action.reshape(env.action_space.shape or ()))

@@ -23,7 +23,7 @@ type Settings struct {
 	Dir string
 	// StartTimeout bounds the wait for the program's spec. Zero means a minute.
 	StartTimeout time.Duration
-	// ResetTimeout bounds the wait for a trial's first reading. Zero means five minutes.
+	// ResetTimeout bounds the wait for a trial's first reading, and for the plant to come to rest after it. Zero means five minutes.
 	ResetTimeout time.Duration
 	// StepTimeout bounds the wait for a step. Zero means 30 seconds more than the plant's time step.
 	StepTimeout time.Duration
@@ -116,6 +116,15 @@ func (e *Env) Step(ctx context.Context, action []float64) (envs.Step, error) {
 	step.Reading = e.observe(step.Reading)
 	e.inTrial = !step.Terminated && !step.Truncated
 	return step, nil
+}
+
+// End implements [envs.Ender]. A program that has been stopped was told by the end of its input, so that is no error.
+func (e *Env) End(ctx context.Context) error {
+	if e.inTrial = false; e.child.reported.Load() || e.child.life.Err() != nil {
+		return nil
+	}
+	_, err := e.child.ask(ctx, request{Op: "end"}, e.settings.ResetTimeout)
+	return err
 }
 
 // Close ends the program and all that it started. It closes the program's input, and uses force only on one that

@@ -51,6 +51,22 @@ func TestRigKeepsTheContract(t *testing.T) {
 	envtest.Test(t, func(ctx context.Context) (envs.Env, error) { return Start(ctx, rigCommand("", ""), Settings{}) })
 }
 
+func TestTheEndOfATrialIsAnnounced(t *testing.T) {
+	var log strings.Builder
+	env := sixSteps(t, "", "", Settings{Log: &log})
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := envs.End(cancelled, env); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := env.Step(t.Context(), []float64{1}); !errors.Is(err, envs.ErrNoTrial) {
+		t.Errorf("a step after the end gave %v", err)
+	}
+	if err := errors.Join(env.Close(), env.End(t.Context())); err != nil || strings.Count(log.String(), "pump off") != 1 {
+		t.Errorf("got the error %v and the output %q", err, &log)
+	}
+}
+
 func TestPrintsDoNoHarm(t *testing.T) {
 	var log strings.Builder
 	env := sixSteps(t, "chatty", "", Settings{Log: &log})

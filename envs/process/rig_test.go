@@ -85,6 +85,9 @@ func serve(quirk, argument string) {
 			body = argument
 		case q.Op == "hello":
 			body = rigSpec
+		case q.Op == "end":
+			fmt.Printf("pump off\n{\"reply_to\": %d}\n", q.ID)
+			continue
 		case steps == 7 && quirk == "hang":
 			fmt.Println("waiting for the encoder")
 			continue
