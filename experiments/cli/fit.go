@@ -7,7 +7,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/gopilco/pilco/experiments"
 	"github.com/gopilco/pilco/experiments/folder"
 	"github.com/gopilco/pilco/experiments/learn"
 )
@@ -58,7 +57,7 @@ func assess(ctx context.Context, out io.Writer, f *folder.Folder) error {
 	if err != nil {
 		return err
 	}
-	l, err := f.Experiment.Learner(ctx, experiments.Declared(f.Spec), func(c *learn.Config) { c.Episodes = 0 })
+	l, err := f.Learner(ctx, 0)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments"
+	"github.com/gopilco/pilco/experiments/learn"
 	"github.com/gopilco/pilco/internal/files"
 )
 
@@ -98,11 +99,11 @@ func (f *Folder) abandon(hooks Hooks) error {
 }
 
 // begin writes what describes the run. run.json comes last of the files, and makes the folder a run folder.
-func (f *Folder) begin(e *experiments.Experiment, spec envs.Spec) error {
+func (f *Folder) begin(e *experiments.Experiment, spec envs.Spec, structure learn.Structure) error {
 	if err := f.checkPlant(spec); err != nil {
 		return err
 	}
-	f.Experiment = e
+	f.Experiment, f.Structure = e, structure
 	text, err := e.YAML()
 	if err != nil {
 		return err

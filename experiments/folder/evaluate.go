@@ -41,7 +41,7 @@ func (f *Folder) Evaluate(ctx context.Context, episodes int, hooks Hooks) (_ Eva
 		}
 		defer func() { err = errors.Join(err, lock.Close()) }()
 	}
-	env, l, err := hooks.start(ctx, f.Experiment, nil)
+	env, l, err := hooks.start(ctx, f.Experiment, f, nil)
 	if err != nil {
 		return Evaluation{}, err
 	}

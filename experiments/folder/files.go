@@ -51,8 +51,8 @@ func readJSON(path string, v any) error {
 		return err
 	}
 	var stored struct{ Format int }
-	if err = json.Unmarshal(text, &stored); err == nil && stored.Format != Format {
-		return experiments.Refusef(path, "it has format %d, and this version of pilco reads format %d", stored.Format, Format)
+	if err = json.Unmarshal(text, &stored); err == nil && (stored.Format < 1 || stored.Format > Format) {
+		return experiments.Refusef(path, "it has format %d, and this version of pilco reads formats 1 to %d", stored.Format, Format)
 	} else if err == nil {
 		err = json.Unmarshal(text, v)
 	}

@@ -21,8 +21,8 @@ import (
 	"github.com/gopilco/pilco/policy"
 )
 
-// Format is the version of the run folder that this package writes and reads.
-const Format = 1
+// Format is the version of the run folder that this package writes. It reads the earlier ones too.
+const Format = 2
 
 const (
 	runFile        = "run.json"
@@ -42,7 +42,10 @@ type Folder struct {
 	// Spec is the plant's declaration. One step of the controller is Experiment.Repeat of its time steps.
 	Spec envs.Spec `json:"spec"`
 	// Simulated says that the plant repeats a trial from its seed, so that nothing is learned from an interrupted one.
-	Simulated  bool                    `json:"simulated"`
+	Simulated bool `json:"simulated"`
+	// Structure is the one that the run began with. It keeps it, whatever the learner would now choose,
+	// because a checkpoint stands for another policy under another structure.
+	Structure  learn.Structure         `json:"structure"`
 	Experiment *experiments.Experiment `json:"-"`
 	// Trials holds the trials that have been learned from. Trial k is Trials[k-1].
 	Trials []Trial `json:"-"`
@@ -52,7 +55,7 @@ type Folder struct {
 
 // Open reads a run folder. The registry must hold any of a program's own parts that the experiment names.
 func Open(dir string, r experiments.Registry) (*Folder, error) {
-	f := &Folder{Dir: dir}
+	f := &Folder{Dir: dir, Structure: learn.Trapezoid} // format 1 had no other, and does not record it
 	if err := readJSON(f.path(runFile), f); errors.Is(err, fs.ErrNotExist) {
 		return nil, experiments.Refusef(dir, "this is not a run folder, since it has no %s; give the folder that a run wrote", runFile)
 	} else if err != nil {
@@ -122,13 +125,20 @@ func (f *Folder) Lesson(k int) (*Lesson, error) {
 	return &lesson, nil
 }
 
-// Learner rebuilds the learner as it stood after trial k, without starting the plant.
+// Learner rebuilds the learner as it stood after trial k, without starting the plant. For k = 0 it knows nothing.
 func (f *Folder) Learner(ctx context.Context, k int) (*learn.Learner, error) {
-	l, err := f.Experiment.Learner(ctx, experiments.Declared(f.Spec), func(c *learn.Config) { c.Episodes = 0 })
+	l, err := f.Experiment.Learner(ctx, experiments.Declared(f.Spec), func(c *learn.Config) { f.keepStructure(c); c.Episodes = 0 })
 	if err != nil {
 		return nil, err
 	}
 	return l, f.restore(ctx, l, k, k)
+}
+
+// keepStructure gives a learner the structure of the run that it goes on with, if there is one.
+func (f *Folder) keepStructure(c *learn.Config) {
+	if f != nil && len(f.Trials) > 0 {
+		c.Structure = f.Structure
+	}
 }
 
 // restore brings a new learner to the end of trial k, having first given it the extras of the trials up to last.

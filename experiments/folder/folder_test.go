@@ -276,7 +276,7 @@ func TestFolderIsNeitherSharedNorOverwritten(t *testing.T) {
 
 	for _, c := range []struct{ name, old, new, want string }{
 		{runFile, `"time_step":0.1`, `"time_step":0.2`, "the plant no longer declares"},
-		{runFile, `"format":1`, `"format":2`, "it has format 2"},
+		{runFile, `"format":2`, `"format":3`, "it has format 3"},
 		{runFile, `}`, ``, "run.json: it is damaged"},
 		{trialsFile, `"trial":1`, `"trial":5`, "trials.jsonl:1: this is not the record of trial 1"},
 		{"trials/001.csv", "\n0.1,", "\n0.1,x", "001.csv:4: "},

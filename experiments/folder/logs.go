@@ -50,7 +50,10 @@ func (h Hooks) describe(ctx context.Context, e *experiments.Experiment, f *Folde
 	if err := experiments.Close(env); err != nil {
 		return nil, nil, err
 	}
-	l, err = e.Learner(ctx, experiments.Declared(spec), func(c *learn.Config) { c.Progress, c.Logger, c.Episodes = h.Progress, h.Logger, 0 })
+	l, err = e.Learner(ctx, experiments.Declared(spec), func(c *learn.Config) {
+		f.keepStructure(c)
+		c.Progress, c.Logger, c.Episodes = h.Progress, h.Logger, 0
+	})
 	return env, l, err
 }
 

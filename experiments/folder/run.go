@@ -31,8 +31,8 @@ type Hooks struct {
 	Output io.Writer
 }
 
-// start starts an experiment's plant, and makes a learner on it.
-func (h Hooks) start(ctx context.Context, e *experiments.Experiment, record func(int, *learn.Episode) error) (envs.Env, *learn.Learner, error) {
+// start starts an experiment's plant, and makes a learner on it. The folder is nil for a new run.
+func (h Hooks) start(ctx context.Context, e *experiments.Experiment, f *Folder, record func(int, *learn.Episode) error) (envs.Env, *learn.Learner, error) {
 	if err := e.Runnable(); err != nil {
 		return nil, nil, err
 	}
@@ -40,7 +40,10 @@ func (h Hooks) start(ctx context.Context, e *experiments.Experiment, record func
 	if err != nil {
 		return nil, nil, err
 	}
-	l, err := e.Learner(ctx, env, func(c *learn.Config) { c.Progress, c.Logger, c.Record = h.Progress, h.Logger, record })
+	l, err := e.Learner(ctx, env, func(c *learn.Config) {
+		f.keepStructure(c)
+		c.Progress, c.Logger, c.Record = h.Progress, h.Logger, record
+	})
 	return env, l, err
 }
 
@@ -73,7 +76,7 @@ func run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks
 	var env envs.Env
 	var l *learn.Learner
 	if act {
-		env, l, err = hooks.start(ctx, e, func(trial int, e *learn.Episode) error { return record(trial, e) })
+		env, l, err = hooks.start(ctx, e, f, func(trial int, e *learn.Episode) error { return record(trial, e) })
 	} else {
 		env, l, err = hooks.describe(ctx, e, f)
 	}
@@ -99,7 +102,7 @@ func run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks
 			return nil, err
 		}
 	}
-	if err := f.begin(e, env.Spec()); err != nil {
+	if err := f.begin(e, env.Spec(), l.Structure()); err != nil {
 		return nil, err
 	}
 	if err := f.addLogs(logs, hooks); err != nil {

@@ -1,8 +1,10 @@
 package folder_test
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math"
 	"os"
@@ -12,15 +14,21 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gopilco/pilco/experiments"
 	"github.com/gopilco/pilco/experiments/cli"
 	"github.com/gopilco/pilco/experiments/folder"
+	"github.com/gopilco/pilco/experiments/learn"
 	"github.com/gopilco/pilco/experiments/report"
 	"github.com/gopilco/pilco/policy"
 )
 
-// format1 holds a run of format 1: a log and two trials. It stands for users' folders, so it is never made again.
-var format1 = os.DirFS("testdata/format1")
+// These runs stand for users' folders, so they are never made again. Each holds a log and two trials.
+var (
+	format1 = os.DirFS("testdata/format1") // with an RBF policy, from before there were equations of motion
+	format2 = os.DirFS("testdata/format2") // with a local policy, on equations of motion
+)
 
 func sure[T any](value T, err error) T {
 	if err != nil {
@@ -29,9 +37,9 @@ func sure[T any](value T, err error) T {
 	return value
 }
 
-func copyOfFormat1(t testing.TB) string {
+func copyOf(t testing.TB, run fs.FS) string {
 	dir := t.TempDir()
-	sure(0, os.CopyFS(dir, format1))
+	sure(0, os.CopyFS(dir, run))
 	return dir
 }
 
@@ -46,10 +54,34 @@ func wantActions(t *testing.T, c *policy.Controller, readings, want [][]float64)
 }
 
 func TestARunOfFormat1OpensWhole(t *testing.T) {
-	dir := copyOfFormat1(t)
+	opensWhole(t, format1, learn.Trapezoid, [][]float64{{-0.10250250243520652}, {-0.03527899132354763}, {2.433682731947945e-05}})
+}
+
+func TestARunOfFormat2OpensWhole(t *testing.T) {
+	opensWhole(t, format2, learn.Mechanics, [][]float64{{-2.2305114566974913}, {0.186452286523451}, {-2.5}})
+}
+
+// The model is not read back but fitted again, which must give the one that was stored.
+func TestARunOfFormat1KeepsItsModel(t *testing.T) {
+	dir := copyOf(t, format1)
+	lines := bytes.SplitAfter(sure(fs.ReadFile(format1, "trials.jsonl")), []byte("\n"))
+	sure(0, os.WriteFile(filepath.Join(dir, "trials.jsonl"), slices.Concat(lines[:2]...), 0o666))
+	f := sure(folder.Open(dir, experiments.Registry{}))
+	want := sure(f.Lesson(3)).Model
+	got := sure(sure(folder.Run(t.Context(), dir, f.Experiment, folder.Hooks{})).Lesson(3)).Model
+	for i, output := range want.Outputs {
+		same := func(a, b folder.Hyperparameter) bool { return floats.EqualApprox(a.Values, b.Values, 1e-3) }
+		if got.Equations != nil || !slices.EqualFunc(got.Outputs[i].Kernel, output.Kernel, same) {
+			t.Errorf("the model is now %v, and was %v", got, want)
+		}
+	}
+}
+
+// opensWhole uses a stored run with every command. The actions are from onnxruntime, on the export of the version that made it.
+func opensWhole(t *testing.T, run fs.FS, structure learn.Structure, actions [][]float64) {
+	dir := copyOf(t, run)
 	stored := sure(policy.Load(filepath.Join(dir, "policy.json")))
-	// These actions are from onnxruntime, on the export of the version that made the run.
-	wantActions(t, stored, [][]float64{{0, 0}, {0.5, 0.2}, {-0.3, 0.4}}, [][]float64{{-0.10250250243520652}, {-0.03527899132354763}, {2.433682731947945e-05}})
+	wantActions(t, stored, [][]float64{{0, 0}, {0.5, 0.2}, {-0.3, 0.4}}, actions)
 
 	for _, c := range []struct {
 		args []string
@@ -70,8 +102,12 @@ func TestARunOfFormat1OpensWhole(t *testing.T) {
 	// The new trial was driven from the checkpoint, which must still stand for the stored policy.
 	trial := sure(sure(folder.Open(dir, experiments.Registry{})).Episode(4))
 	wantActions(t, stored, trial.Readings, trial.Actions)
-	for _, name := range sure(fs.Glob(format1, "*/*")) {
-		if !slices.Equal(sure(fs.ReadFile(format1, name)), sure(os.ReadFile(filepath.Join(dir, name)))) {
+	record := string(sure(os.ReadFile(filepath.Join(dir, "run.json"))))
+	if !strings.HasPrefix(record, fmt.Sprintf(`{"format":%d,`, folder.Format)) || !strings.Contains(record, fmt.Sprintf(`"structure":%q`, structure)) {
+		t.Errorf("run.json is not of the present format, with the structure %s: %s", structure, record)
+	}
+	for _, name := range sure(fs.Glob(run, "*/*")) {
+		if !slices.Equal(sure(fs.ReadFile(run, name)), sure(os.ReadFile(filepath.Join(dir, name)))) {
 			t.Errorf("%s has changed", name)
 		}
 	}
@@ -99,7 +135,7 @@ func FuzzEditedFolder(f *testing.F) {
 	}
 	token := regexp.MustCompile(`\[[^][]*\]|"[^"]*"|[-+.\w]+`)
 	number := regexp.MustCompile(`-?\d[-+.\de]*`)
-	dir := copyOfFormat1(f)
+	dir := copyOf(f, format1)
 	f.Fuzz(func(t *testing.T, file uint8, at uint16, more uint8, text string) {
 		name := names[int(file)%len(names)]
 		path, whole := filepath.Join(dir, name), sure(fs.ReadFile(format1, name))
