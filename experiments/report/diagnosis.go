@@ -127,9 +127,10 @@ func (r run) flatCost() []Finding {
 }
 
 // humped reports whether a signal has two humps at a row of a shape. Kurtosis less squared skewness is 1 for two points,
-// 1.8 for a uniform distribution and 3 for a Gaussian.
+// 1.8 for a uniform distribution and 3 for a Gaussian. The filter gives 0 for a signal with no spread.
 func humped(s *learn.Shape, row, signal int) bool {
-	return s.Kurtosis[row][signal]-s.Skewness[row][signal]*s.Skewness[row][signal] < 1.7
+	flatness := s.Kurtosis[row][signal] - s.Skewness[row][signal]*s.Skewness[row][signal]
+	return flatness > 0.5 && flatness < 1.7
 }
 
 // misshapen returns the first row at which a signal has two humps or, if it leans or has a long tail in half the rows,
@@ -150,7 +151,7 @@ func misshapen(s *learn.Shape, signal int) int {
 }
 
 // notGaussian asks for harm from the shape, because a young model's doubt distorts it too, and more data mend that.
-// They cannot mend two humps after the first step, which come from the start itself.
+// They cannot mend two humps after the first step, which come from the start itself. A signal that never changes has no shape.
 func (r run) notGaussian() []Finding {
 	last, before := r.lesson(0), r.lesson(1)
 	now, then := last.Review.Shape, before.Review.Shape
@@ -160,7 +161,7 @@ func (r run) notGaussian() []Finding {
 	harm := r.stuck() || !agree(last.Prediction.Cost, now.SampledCost) && !agree(before.Prediction.Cost, then.SampledCost)
 	for i, signal := range r.Spec.Signals {
 		row := misshapen(now, i)
-		if row < 0 || misshapen(then, i) < 0 || !harm && (!humped(now, 0, i) || !humped(then, 0, i)) {
+		if row < 0 || r.extent(i) == 0 || misshapen(then, i) < 0 || !harm && (!humped(now, 0, i) || !humped(then, 0, i)) {
 			continue
 		}
 		return []Finding{{NotGaussian, "The predicted distribution is far from Gaussian", fmt.Sprintf(
@@ -201,12 +202,13 @@ func (r run) stalled() []Finding {
 	}
 	f.Evidence = fmt.Sprintf("The predicted cost was %s after trial %d and is %s after trial %d, and the real cost of %s bears the model out. The last search ",
 		page.Number(r.Trials[n-3].PredictedCost), n-2, page.Number(last.PredictedCost), n, page.Number(last.Cost))
-	if defaults, _ := (learn.Config{}).WithDefaults(); last.Search.Stop == "budget" && search.Evaluations < defaults.Search.Evaluations {
+	spent := last.Search.Stop == "budget" || r.lesson(0).Review.Shape == nil // a search by particles never ends early
+	if defaults, _ := (learn.Config{}).WithDefaults(); spent && search.Evaluations < defaults.Search.Evaluations {
 		f.Evidence += fmt.Sprintf("used up its budget of %s.", count(search.Evaluations, "gradient"))
 		f.Setting, f.Advice = fmt.Sprint("search.evaluations=", defaults.Search.Evaluations), "If that is not enough, raise search.starts."
 	} else {
 		f.Evidence += fmt.Sprintf("found nothing better from %s.", count(search.Starts, "start"))
-		f.Setting, f.Advice = fmt.Sprint("search.starts=", 2*search.Starts), "It may be in a local minimum. More search.evaluations, exploration=-0.2 or a larger policy.basis may also lead out. "+
+		f.Setting, f.Advice = fmt.Sprint("search.starts=", 2*search.Starts), "It may be in a local minimum. More search.evaluations, exploration=-0.2 or another policy.kind may also lead out. "+
 			"Check too that the action limits and the horizon allow the task."
 	}
 	return []Finding{f}

@@ -134,16 +134,22 @@ func TestEachPlantedFaultIsNamedFirst(t *testing.T) {
 		{"start anywhere", report.NotGaussian, "rollout.method=particles", []string{"env.signals=[{name: theta, start: {between: [-3.14, 3.14]}}]", "search.evaluations=40", "trials=4", "episodes=50"}},
 		{"no budget", report.Stalled, "search.evaluations=200", []string{"search.evaluations=1"}},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
-			findings, page := written(t, learned(t, folder.Hooks{}, c.sets...))
-			if len(findings) == 0 || findings[0].Fault != c.fault || findings[0].Setting != c.setting {
-				t.Fatalf("want %s first, with the setting %s; got %v", c.fault, c.setting, findings)
+		for recipe, sets := range map[string][]string{"gaussian": nil, "defaults": {"policy=null", "rollout=null"}} {
+			if recipe == "defaults" && (c.fault == report.NotGaussian || c.name == "fit to few steps") {
+				// These are then no faults: particles assume no shape, and the equations are fitted to more than the subset.
+				continue
 			}
-			if !strings.Contains(html.UnescapeString(page), findings[0].Evidence) {
-				t.Errorf("the page lacks %q", findings[0].Evidence)
-			}
-		})
+			t.Run(recipe+"/"+c.name, func(t *testing.T) {
+				t.Parallel()
+				findings, page := written(t, learned(t, folder.Hooks{}, append(sets, c.sets...)...))
+				if len(findings) == 0 || findings[0].Fault != c.fault || findings[0].Setting != c.setting {
+					t.Fatalf("want %s first, with the setting %s; got %v", c.fault, c.setting, findings)
+				}
+				if !strings.Contains(html.UnescapeString(page), findings[0].Evidence) {
+					t.Errorf("the page lacks %q", findings[0].Evidence)
+				}
+			})
+		}
 	}
 }
 

@@ -17,6 +17,7 @@ const mostPoints = 400
 type panel struct {
 	Number                 int
 	Random, Logged, Latest bool
+	Measured               bool
 	Charts                 []page.Chart
 	Motion                 *motion
 }
@@ -42,7 +43,7 @@ var poses = map[string][]string{
 // panel draws trial k over the prediction made after trial k − 1. For the trial that has not been run,
 // the episode is one that the latest policy ran on the side, or nil.
 func (r run) panel(k int, e *learn.Episode) (template.HTML, error) {
-	p := panel{Number: k, Random: k <= r.Experiment.RandomTrials, Logged: r.FromLogs(k), Latest: k > len(r.Trials)}
+	p := panel{Number: k, Random: k <= r.Experiment.RandomTrials, Logged: r.FromLogs(k), Latest: k > len(r.Trials), Measured: e != nil}
 	var predicted learn.Prediction
 	if k > 1 && (r.driven(k) || p.Latest) {
 		predicted = r.trials[k-2].lesson.Prediction

@@ -13,6 +13,7 @@ import (
 	"github.com/gopilco/pilco/experiments/folder"
 	"github.com/gopilco/pilco/experiments/learn"
 	"github.com/gopilco/pilco/experiments/report/page"
+	"github.com/gopilco/pilco/gpmodel/mechanics"
 )
 
 // view is what report.html reads.
@@ -146,6 +147,11 @@ type signalRow struct {
 // Inputs returns the names of the model's inputs.
 func (v view) Inputs() []string { return v.lesson(0).Model.Inputs }
 
+// Terms returns those of the latest equations of motion, grouped by their names.
+func (v view) Terms() []mechanics.Term {
+	return slices.SortedFunc(slices.Values(v.lesson(0).Model.Equations), func(a, b mechanics.Term) int { return cmp.Compare(a.Name, b.Name) })
+}
+
 // Ahead returns how many steps the farthest forecasts of the last trial reach.
 func (v view) Ahead() int { return len(v.lesson(0).Review.Unseen) }
 
@@ -230,6 +236,21 @@ func (v view) Times() page.Chart {
 		c.Series = append(c.Series, v.byTrial(p.Name, p.Color, func(t folder.Trial) (float64, bool) { return phaseSeconds(t)[i], true }))
 	}
 	return c
+}
+
+// decisions sets the seconds that a planner took to choose an action against those of a step.
+type decisions struct{ Median, Longest, Step float64 }
+
+// Decisions returns nil unless a planner has acted.
+func (v view) Decisions() *decisions {
+	var all []float64
+	for _, t := range v.Trials {
+		all = append(all, t.Timing.Decisions...)
+	}
+	if slices.Sort(all); all == nil {
+		return nil
+	}
+	return &decisions{all[len(all)/2], all[len(all)-1], v.step()}
 }
 
 func phaseSeconds(t folder.Trial) []float64 {
