@@ -37,7 +37,7 @@ func Named(name string, r Registry, sets ...string) (*Experiment, error) {
 // Parse reads the text of the named file, changes it by each set, fills in the defaults, and checks all that can be
 // checked without starting a process or a registered plant. Any error is an [*Error].
 //
-// A set is key=value, such as "policy.basis=30" or "cost.0.target=[0, 1]". The value is YAML, and null removes the key.
+// A set is key=value, such as "search.starts=8" or "cost.0.target=[0, 1]". The value is YAML, and null removes the key.
 func Parse(file string, text []byte, r Registry, sets ...string) (*Experiment, error) {
 	d := decoder{source: &source{file: file, sets: sets, lines: map[string]int{}}}
 	root, err := d.tree(text)

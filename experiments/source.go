@@ -143,7 +143,7 @@ func apply(root *yaml.Node, set string, line int) error {
 	key, text, _ := strings.Cut(set, "=")
 	path := strings.FieldsFunc(key, func(r rune) bool { return strings.ContainsRune(".[] ", r) })
 	if len(path) == 0 || strings.TrimSpace(text) == "" {
-		return errors.New("write key=value, such as policy.basis=30; the value null removes a key")
+		return errors.New("write key=value, such as search.starts=8; the value null removes a key")
 	}
 	if len(path) > maxNesting {
 		return fmt.Errorf("the key is nested past the limit of %d", maxNesting)

@@ -103,7 +103,7 @@ func printf(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, for
 type experimentArgs struct {
 	Experiment string   `arg:"" help:"A YAML file, or the name of a shipped experiment."`
 	Seed       *uint64  `help:"Use this seed in place of the experiment's." placeholder:"N"`
-	Set        []string `help:"Change a setting, as in policy.basis=30. May be repeated." placeholder:"KEY=VALUE" sep:"none"`
+	Set        []string `help:"Change a setting, as in search.starts=8. May be repeated." placeholder:"KEY=VALUE" sep:"none"`
 }
 
 func (a experimentArgs) load(r experiments.Registry) (*experiments.Experiment, error) {

@@ -15,7 +15,7 @@ type sweepCommand struct {
 	Experiment string   `arg:"" help:"A YAML file, or the name of a shipped experiment."`
 	Seeds      string   `required:"" help:"The seeds, as in 1-20 or 1,4,10-12." placeholder:"LIST"`
 	Out        string   `required:"" help:"The folder that holds the runs." placeholder:"DIR"`
-	Grid       []string `help:"Try each value of a setting, as in policy.basis=10,30. May be repeated." placeholder:"KEY=A,B" sep:"none"`
+	Grid       []string `help:"Try each value of a setting, as in search.starts=2,8. May be repeated." placeholder:"KEY=A,B" sep:"none"`
 	Set        []string `help:"Change a setting in every run. May be repeated." placeholder:"KEY=VALUE" sep:"none"`
 	Jobs       *int     `help:"The most runs at a time. The default is one for each core, or 1 if the plant is not simulated." placeholder:"N"`
 	Slurm      bool     `help:"Submit the runs as a Slurm job array. The nodes must share the folder."`

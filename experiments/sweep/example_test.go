@@ -16,7 +16,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	plan := sweep.Plan{Experiment: "pendulum", Seeds: []uint64{1, 2}, Grid: []sweep.Axis{{Key: "policy.basis", Values: []string{"10", "30"}}}}
+	plan := sweep.Plan{Experiment: "pendulum", Seeds: []uint64{1, 2}, Grid: []sweep.Axis{{Key: "model.basis", Values: []string{"10", "30"}}}}
 	claim, err := sweep.Begin(context.Background(), dir, plan, experiments.Registry{})
 	if err != nil {
 		log.Fatal(err)
@@ -26,9 +26,9 @@ func Example() {
 	}
 	fmt.Println(claim.Close(), os.RemoveAll(dir))
 	// Output:
-	// point-1/seed-1 [policy.basis=10] unfinished
-	// point-2/seed-1 [policy.basis=30] unfinished
-	// point-1/seed-2 [policy.basis=10] unfinished
-	// point-2/seed-2 [policy.basis=30] unfinished
+	// point-1/seed-1 [model.basis=10] unfinished
+	// point-2/seed-1 [model.basis=30] unfinished
+	// point-1/seed-2 [model.basis=10] unfinished
+	// point-2/seed-2 [model.basis=30] unfinished
 	// <nil> <nil>
 }

@@ -89,7 +89,7 @@ func ParseAxis(text string) (Axis, error) {
 		return Axis{}, experiments.Refusef(place, "its brackets or quotes do not pair up; put a value that holds a lone one in quotes")
 	}
 	if a.Values = append(a.Values, strings.TrimSpace(list[start:])); a.Key == "" || slices.Contains(a.Values, "") {
-		return Axis{}, experiments.Refusef(place, "write a key and its values, such as policy.basis=10,30")
+		return Axis{}, experiments.Refusef(place, "write a key and its values, such as search.starts=2,8")
 	}
 	return a, nil
 }

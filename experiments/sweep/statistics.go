@@ -79,6 +79,16 @@ func medianBy(results []Result, k int, m measure) float64 {
 	return median(values)
 }
 
+// successIn returns the mean rate of success of trial k. A run that ended earlier stays at its last trial.
+func successIn(results []Result, k int) (mean float64) {
+	for _, r := range results {
+		if len(r.Trials) > 0 {
+			mean += r.Trials[min(k, len(r.Trials))-1].SuccessRate
+		}
+	}
+	return mean / float64(len(results))
+}
+
 func median(values []float64) float64 {
 	if len(values) == 0 {
 		return math.NaN()

@@ -90,11 +90,15 @@ func (s Summary) byPoint() table {
 
 func (s Summary) byTrial() table {
 	t := s.newTable("Success by trial, and the medians so far", slices.Concat([]column{{"trial", "trial"}}, shareColumns,
-		[]column{{"interaction_s", "plant (s)"}, {"wall_s", "wall (s)"}, {"cost", "cost"}})...)
+		[]column{{"success_rate", "success"}, {"interaction_s", "plant (s)"}, {"wall_s", "wall (s)"}, {"cost", "cost"}})...)
 	for i, p := range s.Points {
 		runs := ended(s.Results[i])
 		for k := 1; k <= longest(runs); k++ {
-			t.add(p, []any{k}, shareCells(p, solvedBy(runs, k)), []any{medianBy(runs, k, interaction), medianBy(runs, k, wall), medianBy(runs, k, cost)})
+			success := percent(math.NaN())
+			if p.Experiment.Success != nil {
+				success = percent(successIn(runs, k))
+			}
+			t.add(p, []any{k}, shareCells(p, solvedBy(runs, k)), []any{success, medianBy(runs, k, interaction), medianBy(runs, k, wall), medianBy(runs, k, cost)})
 		}
 	}
 	return t
