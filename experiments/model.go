@@ -3,6 +3,7 @@ package experiments
 import (
 	"cmp"
 
+	"github.com/gopilco/pilco/experiments/learn"
 	"github.com/gopilco/pilco/gpmodel"
 )
 
@@ -11,7 +12,7 @@ type Model struct {
 	// Kind is the way in which the model keeps its data.
 	Kind string `yaml:"kind"`
 	// Structure is what the model takes from the plant's declared rates: equations of motion to learn, the trapezoid rule,
-	// or nothing. Left out, it is mechanics where that suits, and otherwise trapezoid.
+	// or nothing. Left out, it is mechanics where that suits, and otherwise trapezoid, as for a plant that is only declared.
 	Structure string `yaml:"structure,omitempty" oneof:"mechanics,trapezoid,plain"`
 	// Basis is the most points through which the model predicts. Planning time grows with its square.
 	Basis int `yaml:"basis,omitempty" min:"1" max:"2000"`
@@ -73,6 +74,7 @@ func (e *Experiment) model() (kind gpmodel.Kind, fit gpmodel.Settings, err error
 	m.Kind, m.Kernel = cmp.Or(m.Kind, "auto"), cmp.Or(m.Kernel, "se")
 	if plant, _ := e.plantKind(); plant == declaredOnly {
 		m.MaxSignalToNoise = cmp.Or(m.MaxSignalToNoise, loggedSignalToNoise)
+		m.Structure = cmp.Or(m.Structure, string(learn.Trapezoid)) // it predicts real logs better; see logs.md
 	}
 	m.MaxSignalToNoise = cmp.Or(m.MaxSignalToNoise, gpmodel.DefaultMaxSignalToNoise)
 	fit.MaxSignalToNoise = m.MaxSignalToNoise
