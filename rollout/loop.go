@@ -38,12 +38,12 @@ func (l Loop) check(g *autodiff.Graph) {
 		autodiff.Failf("rollout: a loop needs a Start, a Policy, a Transition and a Cost")
 	case l.Horizon < 1:
 		autodiff.Failf("rollout: the horizon is %d, and must be at least 1", l.Horizon)
-	case l.Plan != nil && l.Plan.Gains.Batch != l.Horizon:
-		autodiff.Failf("rollout: the plan has %d steps, and the horizon %d", l.Plan.Gains.Batch, l.Horizon)
 	case !(l.Discount >= 0):
 		autodiff.Failf("rollout: the discount is %v, and must not be negative", l.Discount)
 	case s.Delay < 0 || s.History < 0:
 		autodiff.Failf("rollout: the delay is %d and the history %d, and neither may be negative", s.Delay, s.History)
+	case l.Plan != nil && !l.Plan.fits(s, l.Horizon):
+		autodiff.Failf("rollout: the plan is not of this state's size and %d steps; make it with NewPlan", l.Horizon)
 	case l.Start.Gaussian(g).Dim() != s.Dim():
 		autodiff.Failf("rollout: the start has %d coordinates, and the state %d", l.Start.Gaussian(g).Dim(), s.Dim())
 	}

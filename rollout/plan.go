@@ -18,6 +18,12 @@ func NewPlan(s State, horizon int) *Plan {
 	return &Plan{zeros("gains", len(s.featuresOf(s.Dim()))), zeros("offsets", 1)}
 }
 
+// fits reports whether the plan is of the size that NewPlan gives.
+func (p *Plan) fits(s State, horizon int) bool {
+	want := NewPlan(s, horizon)
+	return p.Gains != nil && p.Offsets != nil && p.Gains.Shape == want.Gains.Shape && p.Offsets.Shape == want.Offsets.Shape
+}
+
 // Set gives the plan another's laws, from some step of it on. Past the other's end, its last law is repeated.
 // The other may be the plan itself.
 func (p *Plan) Set(other *Plan, first int) {
