@@ -44,6 +44,9 @@ func (s *Settings) complete(l rollout.Loop) error {
 	if l.Horizon < 1 {
 		return fmt.Errorf("plan: the horizon is %d, and must be at least 1", l.Horizon)
 	}
+	if s := l.State; min(len(s.Spec.Signals), len(s.Spec.Actions)) < 1 || min(s.Delay, s.History) < 0 {
+		return errors.New("plan: the state needs a signal and an action, and neither its delay nor its history may be negative")
+	}
 	dim := l.State.Dim()
 	or := func(given, otherwise []float64) []float64 {
 		if given == nil {
