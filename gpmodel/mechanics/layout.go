@@ -31,7 +31,7 @@ func newLayout(spec envs.Spec) *layout {
 	l := &layout{spec: spec, names: slices.Concat(spec.SignalNames(), spec.ActionNames())}
 	l.one = len(l.names)
 	for _, s := range spec.Signals {
-		l.position = append(l.position, slices.Index(l.names, s.RateOf))
+		l.position = append(l.position, slices.Index(l.names[:len(spec.Signals)], s.RateOf))
 	}
 	turns := false
 	for i, q := range l.position {
