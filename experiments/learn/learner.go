@@ -234,7 +234,7 @@ func (l *Learner) improve(ctx context.Context, t *Trial) (err error) {
 	if l.config.Episodes == 0 {
 		l.judge.add(&t.Score, t.truth)
 		t.Score = l.judge.mean(t.Score)
-		t.Score.Solved = t.Score.Solved && l.trial > l.config.RandomTrials && !t.Episode.Logged
+		t.Score.Solved = t.Score.Solved && l.trial > l.config.RandomTrials && l.last != nil && !t.Episode.Logged
 	}
 	if t.Score.Solved && !l.config.KeepGoing { // the run ends here, so keep the policy that was seen to work
 		t.Checkpoint = new(*l.last)
