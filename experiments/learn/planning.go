@@ -24,18 +24,27 @@ func (l *Learner) planningLoop() rollout.Loop {
 	return loop
 }
 
-// planSettings scales a planner to a cost and to the states seen. Each rate that the cost leaves free is to die down.
+// planSettings scales a planner to a cost and to the states seen. Each rate that the cost leaves free is to die down,
+// unless the cost asks for motion: that is, it has a slope for some rate when all are zero.
 func (l *Learner) planSettings(loop rollout.Loop) (s plan.Settings, _ error) {
 	var states, causes [][]float64
 	for _, i := range evenly(len(l.dynamics.samples), gpmodel.DefaultSubset) {
 		states, causes = append(states, l.dynamics.samples[i].State), append(causes, l.dynamics.samples[i].Cause)
 	}
+	rates := make([]float64, len(causes[0]))
+	for i, signal := range l.state.Spec.Signals {
+		if signal.RateOf != "" {
+			rates[i] = 1
+		}
+	}
 	values, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
+		_, urges := autodiff.Pullback(gauss.Expected(loop.Cost), g.Const(autodiff.FromRows(causes)).Mul(g.Row(rates...).Neg().Shift(1)), g.Row(1))
+		urge := urges.Mul(g.Row(rates...)).Abs().Sum()
 		costs, slopes := autodiff.Pullback(gauss.Expected(loop.Cost), g.Const(autodiff.FromRows(causes)), g.Row(1))
 		rest := g.Const(autodiff.Zeros(1, len(l.state.Spec.Actions)))
 		start := autodiff.Concat(autodiff.Cols, loop.Start.Gaussian(g).Mean.Slice(autodiff.Cols, 0, len(l.state.Spec.Signals)), rest)
 		// The start's cost is what a plan can save at each step, unless the plant starts at its goal.
-		return []autodiff.Expr{gauss.Expected(loop.Cost)(start).Abs().Max(costs.Abs().Mean().Scale(0.03)), slopes.Abs().Sum(autodiff.Rows)}
+		return []autodiff.Expr{gauss.Expected(loop.Cost)(start).Abs().Max(costs.Abs().Mean().Scale(0.03)), slopes.Abs().Sum(autodiff.Rows).Add(urge)}
 	})
 	if err != nil {
 		return s, err
