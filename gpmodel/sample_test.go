@@ -5,8 +5,10 @@ import (
 	"testing"
 
 	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/autodiff/gradcheck"
 	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/gpmodel/kernel"
+	"github.com/gopilco/pilco/internal/reference"
 	"github.com/gopilco/pilco/rollout/gauss"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -78,4 +80,24 @@ func TestSamplesOfEveryKindOfModel(t *testing.T) {
 	t.Run("no data", func(t *testing.T) {
 		checkSamples(t, gpmodel.NewPosterior(ripplesPrior(0.1), autodiff.FromMatrix(ripples(1, 30, 0).X)))
 	})
+}
+
+func TestExpectedIsTheMeanWithNoVariance(t *testing.T) {
+	x := autodiff.NewVariable("x", autodiff.FromRows([][]float64{{0, 0}, {0.3, 0.2}, {2.2, -2}, {9, 9}}))
+	offset, matern := ripplesPrior(0.01), ripplesPrior(0.01)
+	offset.Mean, matern.Outputs[0].Kernel = gauss.Func(autodiff.Expr.Sin), kernel.NewMatern52(3, 1, 2)
+	for name, prior := range map[string]*gpmodel.GP{"plain": ripplesPrior(0.01), "a prior mean": offset, "matern": matern} {
+		t.Run(name, func(t *testing.T) {
+			p := surely(prior.Condition(ripples(1, 30, 0.01)))
+			values := surely(autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
+				got, variance := p.Expected().At(g.Var(x))
+				if variance != nil {
+					t.Error("the mean function has a variance")
+				}
+				return []autodiff.Expr{got, gauss.MeanOf(p)(g.Var(x))}
+			}))
+			reference.Near(t, "mean", values[0].Data, values[1].Data, 1e-11)
+			gradcheck.Test(t, func(g *autodiff.Graph) autodiff.Expr { return gauss.Expected(p)(g.Var(x)) }, x)
+		})
+	}
 }

@@ -46,7 +46,7 @@ func heaterAndValve(kind policy.Kind, gain float64) policy.Bounded {
 	return p
 }
 
-var kinds = map[string]policy.Kind{"linear": policy.NewLinear, "rbf": policy.NewRBF(4)}
+var kinds = map[string]policy.Kind{"linear": policy.NewLinear, "rbf": policy.NewRBF(4), "local": policy.NewLocal(4)}
 
 func TestGradients(t *testing.T) {
 	mean := autodiff.NewVariable("mean", autodiff.Row(0.3, -0.2, 0.1))

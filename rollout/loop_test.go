@@ -165,7 +165,7 @@ func TestFaultyLoopsAreRefused(t *testing.T) {
 	} {
 		loop := integratorLoop(rollout.State{}, 0)
 		spoil(&loop)
-		for _, method := range []rollout.Method{rollout.Gaussian{}, rollout.Particles{}} {
+		for _, method := range everyMethod {
 			if err := autodiff.Try(func() { method.Rollout(autodiff.NewGraph(), loop) }); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%T: got %v, want an error that says %q", method, err, want)
 			}

@@ -85,6 +85,7 @@ func policies() map[string]*policy.Stored {
 	return map[string]*policy.Stored{
 		"linear": untrained(policy.NewLinear, 0, 0), "rbf": untrained(policy.NewRBF(7), 0, 0),
 		"mlp with delay": untrained(policy.NewMLP(5, 4), 2, 0), "rbf with delay and history": untrained(policy.NewRBF(5), 1, 2),
+		"local": untrained(policy.NewLocal(6), 0, 0), "local with delay": untrained(policy.NewLocal(3), 1, 0),
 		"every operation": everyOperation(),
 		"constant":        plain(func(x autodiff.Expr) autodiff.Expr { return x.Graph().Row(30, 5) }),
 		"not finite": plain(func(x autodiff.Expr) autodiff.Expr {
