@@ -37,6 +37,9 @@ func pendulumTask(wrap func(envs.Env) envs.Env) learn.Config {
 
 func asIs(env envs.Env) envs.Env { return env }
 
+// The first of these leads to a local policy on equations, and the second to an RBF policy on GPs alone.
+var structures = []learn.Structure{learn.Mechanics, learn.Trapezoid}
+
 // brief cuts a task down to two trials and a few gradients.
 func brief(c learn.Config) learn.Config {
 	c.Trials, c.Search, c.Episodes = 2, learn.Search{Evaluations: 6, Starts: 2}, 2
@@ -107,13 +110,22 @@ func wrapAngle(_ int, s *envs.Step) { s.Reading[1] = math.Remainder(s.Reading[1]
 
 func TestAWrappedAngleIsSwungUpToPiFromEitherSide(t *testing.T) {
 	testlong.Only(t)
-	trials := mustRunTrials(t, pendulumTask(disguised{report: wrapAngle}.wrap))
-	if last := trials[len(trials)-1]; !last.Score.Solved || math.Abs(last.Prediction.Cost-last.Score.Cost) > 5 {
-		t.Errorf("after %d trials: predicted %v, scored %+v", len(trials), last.Prediction.Cost, last.Score)
+	c := pendulumTask(disguised{report: wrapAngle}.wrap)
+	for _, c.Structure = range structures {
+		trials := mustRunTrials(t, c)
+		if last := trials[len(trials)-1]; !last.Score.Solved || math.Abs(last.Prediction.Cost-last.Score.Cost) > 5 {
+			t.Errorf("%s, after %d trials: predicted %v, scored %+v", c.Structure, len(trials), last.Prediction.Cost, last.Score)
+		}
 	}
 }
 
 func TestLearningIgnoresWrappingAndUnits(t *testing.T) {
+	for _, structure := range structures {
+		t.Run(string(structure), func(t *testing.T) { checkWrappingAndUnits(t, structure) })
+	}
+}
+
+func checkWrappingAndUnits(t *testing.T, structure learn.Structure) {
 	// A random trial from near the top, crosses ±π.
 	task := func(d disguised) learn.Trial {
 		c := brief(pendulumTask(func(env envs.Env) envs.Env {
@@ -125,7 +137,7 @@ func TestLearningIgnoresWrappingAndUnits(t *testing.T) {
 			}
 			return d.wrap(ode)
 		}))
-		c.Trials = 1
+		c.Trials, c.Structure = 1, structure
 		return mustRunTrials(t, c)[0]
 	}
 	want := task(disguised{report: func(int, *envs.Step) {}})
@@ -189,12 +201,14 @@ func TestANaNReadingIsNamedAndNeverActedOn(t *testing.T) {
 	}
 }
 
-func TestOneSeedGivesTheSameBitsOnAnyNumberOfCores(t *testing.T) {
+func TestAnRBFSearchGivesTheSameBitsOnAnyNumberOfCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	want := mustRunTrials(t, brief(pendulumTask(asIs)))[1]
+	c := brief(pendulumTask(asIs))
+	c.Structure = learn.Trapezoid
+	want := mustRunTrials(t, c)[1]
 	for _, cores := range []int{2, 7} {
 		runtime.GOMAXPROCS(cores)
-		if got := mustRunTrials(t, brief(pendulumTask(asIs)))[1]; !reflect.DeepEqual(got.Policy, want.Policy) || got.Score != want.Score {
+		if got := mustRunTrials(t, c)[1]; !reflect.DeepEqual(got.Policy, want.Policy) || got.Score != want.Score {
 			t.Errorf("%d cores give another policy than one", cores)
 		}
 	}
@@ -235,6 +249,7 @@ func TestAStepThatThePlantCutShortIsNotLearned(t *testing.T) {
 
 func TestProcessNoiseWidensThePrediction(t *testing.T) {
 	c := brief(pendulumTask(asIs))
+	c.Structure = learn.Trapezoid                                   // for an RBF policy and exact moments
 	c.Trials, c.Search = 1, learn.Search{Evaluations: 1, Starts: 1} // the policy stays as it was drawn
 	plain := mustRunTrials(t, c)[0]
 	c.ProcessNoise = 0.25
