@@ -68,7 +68,8 @@ func (p *problem) loss(at linearization) (sum float64) {
 		sum += (freedom + 1) / 2 * math.Log1p(e*e/freedom)
 	}
 	for k, t := range p.terms {
-		sum += math.Pow((at.weights[k]-t.mean)/t.std, 2) / 2
+		z := (at.weights[k] - t.mean) / t.std
+		sum += z * z / 2
 	}
 	return sum
 }
