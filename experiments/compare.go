@@ -33,6 +33,8 @@ func differ(path string, now, before reflect.Value) (err error) {
 		for i := range now.Len() {
 			err = cmp.Or(err, differ(join(path, i), now.Index(i), before.Index(i)))
 		}
+	case now.Kind() == reflect.String && now.IsZero() != before.IsZero():
+		return fmt.Errorf("only one of the two gives %s", path)
 	case fmt.Sprint(now) != fmt.Sprint(before): // as text, since 1.0 in env.kwargs is stored as 1
 		return fmt.Errorf("%s is %v there and %v here", path, before, now)
 	}
