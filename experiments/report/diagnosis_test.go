@@ -167,8 +167,8 @@ func TestTheCostOfALogIsNotBlamedOnTheSearch(t *testing.T) {
 }
 
 // diagnoseEachTrial runs a shipped experiment, and expects no finding at any trial.
-func diagnoseEachTrial(t *testing.T, name string, seed int) {
-	e, err := experiments.Named(name, registry, fmt.Sprint("seed=", seed))
+func diagnoseEachTrial(t *testing.T, name string, seed int, sets ...string) {
+	e, err := experiments.Named(name, registry, append(sets, fmt.Sprint("seed=", seed))...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -195,7 +195,17 @@ func TestTenHealthyRunsRaiseNothing(t *testing.T) {
 	}
 }
 
-var healthy = flag.Int("healthy", 0, "diagnose every trial of ten full runs, with five seeds from this one")
+// The defaults mostly solve a task at once, so these go on, with other plants and recipes.
+func TestOtherHealthyRunsRaiseNothing(t *testing.T) {
+	if *healthy == 0 {
+		t.Skip("this takes about a minute; ask for it with -healthy=1")
+	}
+	for _, name := range []string{"double-pendulum", "pendubot", "cartpole-mpc", "cartpole-classic"} {
+		t.Run(name, func(t *testing.T) { diagnoseEachTrial(t, name, *healthy, "stop=never", "trials=3") })
+	}
+}
+
+var healthy = flag.Int("healthy", 0, "diagnose every trial of healthy runs, with seeds from this one")
 
 func ExampleWriter_Write() {
 	ctx := context.Background()
