@@ -74,13 +74,15 @@ func (o *ODE) Step(ctx context.Context, action []float64) (Step, error) {
 	if err != nil {
 		return Step{}, err
 	}
-	if err := o.solver.advance(o.state, applied, o.spec.TimeStep); err != nil {
+	err = o.solver.advance(o.state, applied, o.spec.TimeStep)
+	ended := o.ended != nil && o.ended(o.state)
+	if err != nil && !ended { // equations need not hold where the task is over
 		o.random = nil
 		return Step{}, err
 	}
-	step := Step{Reading: o.measure(), Applied: applied}
-	if o.ended != nil && o.ended(o.state) {
-		step.Terminated, o.random = true, nil
+	step := Step{Reading: o.measure(), Applied: applied, Terminated: ended}
+	if ended {
+		o.random = nil
 	}
 	return step, nil
 }

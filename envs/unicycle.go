@@ -66,7 +66,8 @@ func newUnicycle(p map[string]float64) (*ODE, error) {
 		s[contactX], s[contactY] = -s[contactX]*cos-s[contactY]*sin, s[contactX]*sin-s[contactY]*cos
 		return append(s[:wheelAngle], s[pitch])
 	}
-	ode.ended = func(s []float64) bool { return max(math.Abs(s[roll]), math.Abs(s[pitch])) > math.Pi/2 }
+	// The equations are singular where the wheel lies flat, and the solver may stop just short of that.
+	ode.ended = func(s []float64) bool { return math.Abs(s[roll]) > math.Pi/2-0.005 || math.Abs(s[pitch]) > math.Pi/2 }
 	return ode, nil
 }
 

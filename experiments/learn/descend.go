@@ -53,7 +53,7 @@ func (l *Learner) descend(ctx context.Context, loop rollout.Loop, p policy.Polic
 // adamStep suits a policy of standardised features, whose variables are all of order 1. A local one starts nearly right.
 func (l *Learner) adamStep() float64 {
 	if l.local {
-		return 0.005
+		return 0.001
 	}
 	return 0.1
 }

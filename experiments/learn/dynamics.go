@@ -97,28 +97,30 @@ func (d *dynamics) newPart(signals []int) part {
 // observe hands the model step t of an episode.
 func (d *dynamics) observe(e *Episode, t int) error {
 	s := d.sample(e, t)
-	mayBeShort := d.config.Repeat > 1 && e.Done && !e.Logged && t > 0 && t == len(e.Actions)-1 // the plant can end within a held action
-	if t < e.firstKnown(d.state) || mayBeShort || e.Logged && !d.novelty.moved(s.Input) {
+	// A plant can end within a held action, and the step that ends its task, such as a crash, is unlike the others.
+	broken := (d.config.Repeat > 1 || e.Terminated) && e.Done && !e.Logged && t > 0 && t == len(e.Actions)-1
+	if t < e.firstKnown(d.state) || broken || e.Logged && !d.novelty.moved(s.Input) {
 		return nil
 	}
 	d.samples = append(d.samples, s)
-	if err := d.teach(s); err != nil {
+	if err := d.teach([]Sample{s}); err != nil {
 		return fmt.Errorf("step %d: %w", t+1, err)
 	}
 	return nil
 }
 
-// teach hands each part what is left of a step's changes.
-func (d *dynamics) teach(s Sample) error {
-	change := d.equations.missed(s)
-	known := mat.NewVecDense(len(s.State)+len(change), slices.Concat(s.State, change))
-	for _, part := range d.parts {
-		var targets []float64
-		for _, i := range part.signals {
-			targets = append(targets, change[i]-mat.Dot(known, d.implied.ColView(i)))
-		}
-		if err := part.learner.Observe(s.Input, targets); err != nil {
-			return err
+// teach hands each part what is left of the changes of some steps.
+func (d *dynamics) teach(samples []Sample) error {
+	for _, s := range d.equations.missed(samples) {
+		known := mat.NewVecDense(len(s.State)+len(s.Change), slices.Concat(s.State, s.Change))
+		for _, part := range d.parts {
+			var targets []float64
+			for _, i := range part.signals {
+				targets = append(targets, s.Change[i]-mat.Dot(known, d.implied.ColView(i)))
+			}
+			if err := part.learner.Observe(s.Input, targets); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -135,10 +137,8 @@ func (d *dynamics) refit(ctx context.Context) (err error) {
 		for k, part := range d.parts {
 			d.parts[k] = d.newPart(part.signals)
 		}
-		for _, s := range d.samples {
-			if err := d.teach(s); err != nil {
-				return err
-			}
+		if err := d.teach(d.samples); err != nil {
+			return err
 		}
 	}
 	models, err := d.posteriors(func(m gpmodel.Model) (*gpmodel.Posterior, error) { return m.Update(ctx) })

@@ -52,6 +52,9 @@ func (l *Learner) newPlanning(ctx context.Context) (c *planning, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if settings.Spreads, err = l.spreadsAlong(c.opening); err != nil {
+		return nil, err
+	}
 	errorStds := make([]float64, l.state.Dim())
 	for i, signal := range l.state.Spec.Signals {
 		errorStds[i] = signal.NoiseStd

@@ -8,12 +8,12 @@ import (
 	"slices"
 
 	"github.com/gopilco/pilco/autodiff"
-	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/internal/parallel"
 	"github.com/gopilco/pilco/policy"
 	"github.com/gopilco/pilco/rollout"
 	"github.com/gopilco/pilco/rollout/gauss"
 	"github.com/gopilco/pilco/rollout/plan"
+	"gonum.org/v1/gonum/floats"
 )
 
 // planningLoop returns the loop for plans. It runs a quarter past the planning horizon, because a plan lets go of
@@ -22,45 +22,6 @@ func (l *Learner) planningLoop() rollout.Loop {
 	loop := l.loop()
 	loop.Horizon, loop.Policy = l.config.PlanningHorizon+(l.config.PlanningHorizon+3)/4, gauss.Chain{policy.Clip, l.limits()}
 	return loop
-}
-
-// planSettings scales a planner to a cost and to the states seen. Each rate that the cost leaves free is to die down,
-// unless the cost asks for motion: that is, it has a slope for some rate when all are zero.
-func (l *Learner) planSettings(loop rollout.Loop) (s plan.Settings, _ error) {
-	var states, causes [][]float64
-	for _, i := range evenly(len(l.dynamics.samples), gpmodel.DefaultSubset) {
-		states, causes = append(states, l.dynamics.samples[i].State), append(causes, l.dynamics.samples[i].Cause)
-	}
-	rates := make([]float64, len(causes[0]))
-	for i, signal := range l.state.Spec.Signals {
-		if signal.RateOf != "" {
-			rates[i] = 1
-		}
-	}
-	values, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
-		_, urges := autodiff.Pullback(gauss.Expected(loop.Cost), g.Const(autodiff.FromRows(causes)).Mul(g.Row(rates...).Neg().Shift(1)), g.Row(1))
-		urge := urges.Mul(g.Row(rates...)).Abs().Sum()
-		costs, slopes := autodiff.Pullback(gauss.Expected(loop.Cost), g.Const(autodiff.FromRows(causes)), g.Row(1))
-		rest := g.Const(autodiff.Zeros(1, len(l.state.Spec.Actions)))
-		start := autodiff.Concat(autodiff.Cols, loop.Start.Gaussian(g).Mean.Slice(autodiff.Cols, 0, len(l.state.Spec.Signals)), rest)
-		// The start's cost is what a plan can save at each step, unless the plant starts at its goal.
-		return []autodiff.Expr{gauss.Expected(loop.Cost)(start).Abs().Max(costs.Abs().Mean().Scale(0.03)), slopes.Abs().Sum(autodiff.Rows).Add(urge)}
-	})
-	if err != nil {
-		return s, err
-	}
-	unit := cmp.Or(values[0].Data[0], 1)
-	s = plan.Settings{Effort: plan.DefaultEffort * unit, Stiffness: plan.DefaultStiffness * unit, Stillness: make([]float64, l.state.Dim())}
-	_, s.Spreads, _ = gpmodel.Spreads(autodiff.FromRows(states).Dense())
-	for i, signal := range l.state.Spec.Signals {
-		if signal.Angle {
-			s.Spreads[i] = 1
-		}
-		if signal.RateOf != "" && values[1].Data[i] == 0 {
-			s.Stillness[i] = 10 * unit
-		}
-	}
-	return s, nil
 }
 
 // doubting returns the way for a planner to predict with the model's doubt, by default with this many particles.
@@ -76,8 +37,8 @@ func (l *Learner) doubting(count int) rollout.Method {
 // draft is a plan, and how the last search from it went.
 type draft struct {
 	plan *rollout.Plan
-	cost float64
-	err  error
+	plan.Result
+	err error
 }
 
 // bestPlan searches in three rounds, whose plans are improved side by side.
@@ -86,9 +47,12 @@ type draft struct {
 //     that counts only near that deadline. So it is free to swing away from the goal first.
 //  2. They and the last plan are taken to the true cost, on the nominal path.
 //  3. The best two go on with the model's doubt and the sensors' noise.
-func (l *Learner) bestPlan(ctx context.Context, tally *tally) (*rollout.Plan, error) {
+//
+// If those cost much, the last two rounds are run again with more room left for the feedback.
+func (l *Learner) bestPlan(ctx context.Context, work *tally) (*rollout.Plan, error) {
+	const fragile, moreRoom = 0.1, 4
 	loop, steps := l.planningLoop(), l.config.Search.Evaluations
-	drafts, err := l.sketchPlans(ctx, loop, (steps+1)/2, tally)
+	drafts, err := l.sketchPlans(ctx, loop, (steps+1)/2, work)
 	if err != nil {
 		return nil, err
 	}
@@ -103,15 +67,41 @@ func (l *Learner) bestPlan(ctx context.Context, tally *tally) (*rollout.Plan, er
 	if err != nil {
 		return nil, err
 	}
-	improvePlans(ctx, drafts, loop, settings, (steps+2)/3, tally)
-	drafts, settings.Method = drafts[:min(len(drafts), 2)], l.doubting(64)
-	improvePlans(ctx, drafts, loop, settings, (steps+19)/20, tally)
-	return drafts[0].plan, drafts[0].err
+	var best draft
+	for range 2 {
+		if improvePlans(ctx, drafts, loop, settings, (steps+2)/3, work); drafts[0].err != nil {
+			break
+		}
+		finalists, doubting := slices.Clone(drafts[:min(len(drafts), 2)]), settings
+		if doubting.Spreads, err = l.spreadsAlong(drafts[0].plan); err != nil {
+			return nil, err
+		}
+		doubting.Method = l.doubting(64)
+		improvePlans(ctx, finalists, loop, doubting, (steps+19)/20, work)
+		for _, d := range finalists {
+			if d.err == nil && (best.plan == nil || d.Cost < best.Cost) {
+				best = d
+			}
+		}
+		if best.plan != nil && best.Cost-drafts[0].Cost <= fragile*math.Abs(drafts[0].Cost) {
+			break
+		}
+		settings.Effort *= moreRoom
+	}
+	if best.plan == nil { // all particles ran away, which more data may mend
+		return drafts[0].plan, drafts[0].err
+	}
+	return best.plan, nil
 }
 
-func (l *Learner) sketchPlans(ctx context.Context, loop rollout.Loop, steps int, tally *tally) (drafts []draft, err error) {
-	const soonest = 0.3 // of the planning horizon
-	if loop.Cost, err = l.widened(20); err != nil {
+func (l *Learner) sketchPlans(ctx context.Context, loop rollout.Loop, steps int, work *tally) (drafts []draft, err error) {
+	const (
+		soonest      = 0.3  // deadline, as a share of the planning horizon
+		leastStill   = 0.03 // share of the stillness, too much of which keeps a weak plant from moving at all
+		width        = 20
+		steep, final = 20, 300 // the ramp of the cost's weights
+	)
+	if loop.Cost, err = l.widened(width); err != nil {
 		return nil, err
 	}
 	settings, err := l.planSettings(loop)
@@ -123,37 +113,39 @@ func (l *Learner) sketchPlans(ctx context.Context, loop rollout.Loop, steps int,
 		loop, settings, random := loop, settings, stream(l.config.Seed, l.trial, fmt.Sprint("plan ", k))
 		share := math.Pow(soonest, (float64(k)+random.Float64())/float64(len(drafts)))
 		loop.Horizon = l.config.Delay + int(math.Ceil(share*float64(l.config.PlanningHorizon)))
-		settings.Weights, drafts[k].plan = plan.Ramp(loop.Horizon, 20, 300), rollout.NewPlan(l.state, loop.Horizon)
+		settings.Weights, settings.Stillness = plan.Ramp(loop.Horizon, steep, final), slices.Clone(settings.Stillness)
+		floats.Scale(math.Pow(leastStill, random.Float64()), settings.Stillness)
+		drafts[k].plan = rollout.NewPlan(l.state, loop.Horizon)
 		for i := range drafts[k].plan.Offsets.Data {
 			drafts[k].plan.Offsets.Data[i] = 0.1 * random.NormFloat64()
 		}
-		improvePlans(ctx, drafts[k:k+1], loop, settings, steps, tally)
+		improvePlans(ctx, drafts[k:k+1], loop, settings, steps, work)
 	})
 	return drafts, nil
 }
 
-// improvePlans takes each draft some Newton steps further, and sorts them by their costs.
-func improvePlans(ctx context.Context, drafts []draft, loop rollout.Loop, settings plan.Settings, steps int, tally *tally) {
+// improvePlans takes each draft some Newton steps further, and sorts them by their objectives.
+func improvePlans(ctx context.Context, drafts []draft, loop rollout.Loop, settings plan.Settings, steps int, work *tally) {
 	planners := make([]*plan.Planner, parallel.Workers())
 	parallel.For(len(drafts), func(worker, k int) {
-		defer tally.add(steps)
+		defer work.add(steps)
 		d := &drafts[k]
 		if planners[worker] == nil {
 			if planners[worker], d.err = plan.New(loop, settings); d.err != nil {
-				d.cost = math.Inf(1)
+				d.Objective = math.Inf(1)
 				return
 			}
 		}
 		p, improved := planners[worker], rollout.NewPlan(loop.State, loop.Horizon)
 		p.Plan.Set(d.plan, 0)
-		d.cost, d.err = p.Improve(ctx, steps)
+		d.Result, d.err = p.Improve(ctx, steps)
 		improved.Set(p.Plan, 0)
 		d.plan = improved
 	})
-	slices.SortStableFunc(drafts, func(a, b draft) int { return cmp.Compare(a.cost, b.cost) })
+	slices.SortStableFunc(drafts, func(a, b draft) int { return cmp.Compare(a.Objective, b.Objective) })
 }
 
-// follow sets the laws of a local policy to those of a plan, evenly along its path up to the planning horizon.
+// follow gives a local policy the laws of a plan, evenly along its path up to the planning horizon, and that path's scales.
 func (l *Learner) follow(p policy.Bounded, planned *rollout.Plan) error {
 	loop, local := l.planningLoop(), p.Inner.(policy.Local)
 	loop.Plan = planned
@@ -163,17 +155,19 @@ func (l *Learner) follow(p policy.Bounded, planned *rollout.Plan) error {
 	}
 	values, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
 		_, features, outputs := loop.Along(rollout.Nominal{}.Rollout(g, loop))
+		center, spread := features.Mean(autodiff.Rows), spreadOf(features, g.Row(p.Spread...))
 		return []autodiff.Expr{
-			features.Take(autodiff.Rows, steps...).Sub(g.Row(p.Center...)).Div(g.Row(p.Spread...)),
+			center, spread,
+			features.Take(autodiff.Rows, steps...).Sub(center).Div(spread),
 			outputs.Take(autodiff.Rows, steps...),
-			g.Var(planned.Gains).Take(autodiff.Batch, steps...).Mul(g.Row(p.Spread...).T()),
+			g.Var(planned.Gains).Take(autodiff.Batch, steps...).Mul(spread.T()),
 		}
 	})
 	if err != nil {
 		return err
 	}
-	for i, v := range []*autodiff.Variable{local.Centers, local.Outputs, local.Gains} {
-		copy(v.Data, values[i].Data)
+	for i, entries := range [][]float64{p.Center, p.Spread, local.Centers.Data, local.Outputs.Data, local.Gains.Data} {
+		copy(entries, values[i].Data)
 	}
 	return nil
 }

@@ -1,16 +1,13 @@
 package learn
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
-	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/gpmodel"
 	"github.com/gopilco/pilco/gpmodel/mechanics"
 	"github.com/gopilco/pilco/rollout"
-	"gonum.org/v1/gonum/floats"
 )
 
 // Structure is what the model takes from the plant's declaration, and so need not learn.
@@ -50,40 +47,6 @@ func (c *Config) structure(spec envs.Spec) (Structure, error) {
 		return c.Structure, nil
 	}
 	return "", fmt.Errorf("%q is none of %q, %q and %q", c.Structure, Mechanics, Trapezoid, Plain)
-}
-
-// equations are equations of motion, compiled for one step at a time.
-type equations struct {
-	*mechanics.Model
-	cause   *autodiff.Variable
-	program *autodiff.Program
-}
-
-func fitEquations(ctx context.Context, spec envs.Spec, samples []Sample) (e *equations, err error) {
-	const most = 400 // steps, which settle a few dozen weights many times over
-	var causes, changes [][]float64
-	for _, i := range evenly(len(samples), most) {
-		causes, changes = append(causes, samples[i].Cause), append(changes, samples[i].Change)
-	}
-	e = &equations{cause: autodiff.NewVariable("cause", autodiff.Row(causes[0]...))}
-	if e.Model, err = mechanics.Fit(ctx, spec, autodiff.FromRows(causes).Dense(), autodiff.FromRows(changes).Dense()); err != nil {
-		return nil, err
-	}
-	e.program, err = autodiff.Compile(func(g *autodiff.Graph) []autodiff.Expr {
-		change, _ := e.Expected().At(g.Var(e.cause))
-		return []autodiff.Expr{change}
-	})
-	return e, err
-}
-
-// missed returns what the equations leave of a step's changes, which is all if there are no equations.
-func (e *equations) missed(s Sample) []float64 {
-	if e == nil {
-		return s.Change
-	}
-	copy(e.cause.Data, s.Cause)
-	e.program.Run()
-	return floats.SubTo(make([]float64, len(s.Change)), s.Change, e.program.Outputs[0].Data)
 }
 
 // Structure returns the structure in use: the one configured, or else the one that suits the plant.

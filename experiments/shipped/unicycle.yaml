@@ -1,7 +1,7 @@
 summary: Keep a robot unicycle upright for ten seconds
 env: {name: unicycle}
 horizon: 67
-planning_horizon: 30
+planning_horizon: 20
 cost:
   - kind: saturating
     of:
@@ -11,9 +11,7 @@ cost:
       - phi/12.566
     width: 1
 success: {of: [theta, psi_f], within: 0.3, seconds: 10, rate: 0.9}
-policy: {kind: linear}
 rollout: {method: particles, particles: 40}
-search: {starts: 2}
 random_trials: 5
 random_range: 0.2
 trials: 30

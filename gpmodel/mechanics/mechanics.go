@@ -43,6 +43,19 @@ func (m *Model) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
 	return mean, slopes.Stack().MatMul(g.Const(m.root).T()).Square().Sum(autodiff.Cols).Reshape(mean.Shape())
 }
 
+// Sensed returns the expected changes from some readings, and the variance of their errors that the sensors' declared
+// noise causes: in the reading that they start from, to first order, and in the next.
+func (m *Model) Sensed(x autodiff.Expr) (changes, variances autodiff.Expr) {
+	g, signals := x.Graph(), len(m.motion.position)
+	var noise []float64
+	for _, s := range m.motion.spec.Signals {
+		noise = append(noise, s.NoiseStd*s.NoiseStd)
+	}
+	changes, slopes := autodiff.RowJacobians(gauss.MeanOf(m.Expected()), x, signals)
+	slopes = slopes.Slice(autodiff.Cols, 0, signals).Add(g.Eye(signals))
+	return changes, slopes.Stack().Square().MatMul(g.Row(noise...).T()).Reshape(changes.Shape()).Add(g.Row(noise...))
+}
+
 // Expected implements gauss.Sampler.
 func (m *Model) Expected() gauss.Map {
 	return gauss.Func(func(x autodiff.Expr) autodiff.Expr { return m.motion.change(x, x.Graph().Const(m.weights)) })

@@ -9,7 +9,6 @@ import (
 
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/rollout"
-	"github.com/gopilco/pilco/rollout/gauss"
 )
 
 // Settings say what a planner lowers. With x the nominal state in spreads, and v the plan's outputs on the way, that is
@@ -29,15 +28,14 @@ type Settings struct {
 	Stillness []float64
 	// Spreads holds the usual size of each coordinate of the state. Nil means ones.
 	Spreads []float64
-	// Stiffness is the weight that the gains give to the square of any departure from the path.
-	// Zero means DefaultStiffness.
-	Stiffness float64
+	// Gentleness is the weight that the gains give to the square of their own action. Zero means DefaultGentleness.
+	Gentleness float64
 }
 
 // The defaults, for a cost of order 1.
 const (
-	DefaultEffort    = 0.1
-	DefaultStiffness = 3
+	DefaultEffort     = 0.1
+	DefaultGentleness = 30
 )
 
 func (s *Settings) complete(l rollout.Loop) error {
@@ -54,7 +52,7 @@ func (s *Settings) complete(l rollout.Loop) error {
 		}
 		return given
 	}
-	s.Effort, s.Stiffness = cmp.Or(s.Effort, DefaultEffort), cmp.Or(s.Stiffness, DefaultStiffness)
+	s.Effort, s.Gentleness = cmp.Or(s.Effort, DefaultEffort), cmp.Or(s.Gentleness, DefaultGentleness)
 	s.Weights, s.Stillness, s.Spreads = or(s.Weights, l.Discounts()), or(s.Stillness, make([]float64, dim)), or(s.Spreads, slices.Repeat([]float64{1}, dim))
 	if s.Method == nil {
 		s.Method = rollout.Nominal{}
@@ -63,14 +61,14 @@ func (s *Settings) complete(l rollout.Loop) error {
 		return fmt.Errorf("plan: there are %d weights for %d steps, and %d of stillness and %d spreads for %d coordinates",
 			len(s.Weights), l.Horizon, len(s.Stillness), len(s.Spreads), dim)
 	}
-	if !(min(s.Effort, s.Stiffness, slices.Min(s.Spreads)) > 0 && slices.Min(slices.Concat(s.Weights, s.Stillness)) >= 0) {
-		return errors.New("plan: the effort, the stiffness and the spreads must be above 0, and no weight may be negative")
+	if !(min(s.Effort, s.Gentleness, slices.Min(s.Spreads)) > 0 && slices.Min(slices.Concat(s.Weights, s.Stillness)) >= 0) {
+		return errors.New("plan: the effort, the gentleness and the spreads must be above 0, and no weight may be negative")
 	}
 	return nil
 }
 
-// Objective returns what a planner lowers for a loop with a plan, and the random draws in it if there are any.
-func (s Settings) Objective(g *autodiff.Graph, l rollout.Loop) (autodiff.Expr, *gauss.Draws) {
+// Objective returns what a planner lowers for a loop with a plan, and the prediction by the settings' method.
+func (s Settings) Objective(g *autodiff.Graph, l rollout.Loop) (autodiff.Expr, rollout.Trajectory) {
 	if err := s.complete(l); err != nil {
 		autodiff.Failf("%w", err)
 	}
@@ -80,7 +78,7 @@ func (s Settings) Objective(g *autodiff.Graph, l rollout.Loop) (autodiff.Expr, *
 	if _, nominal := s.Method.(rollout.Nominal); !nominal {
 		path = s.Method.Rollout(g, l)
 	}
-	return autodiff.Total(path.Costs.Flat().Mul(g.Row(s.Weights...)).Sum(), s.effort(outputs).Sum(), motion.Sum()), path.Draws
+	return autodiff.Total(path.Costs.Flat().Mul(g.Row(s.Weights...)).Sum(), s.effort(outputs).Sum(), motion.Sum()), path
 }
 
 func (s Settings) effort(v autodiff.Expr) autodiff.Expr {

@@ -42,8 +42,8 @@ func New(l rollout.Loop, s Settings) (p *Planner, err error) {
 	}
 	p = &Planner{Plan: l.Plan, settings: s}
 	if p.value, err = autodiff.Compile(func(g *autodiff.Graph) []autodiff.Expr {
-		total, _ := s.Objective(g, l)
-		return []autodiff.Expr{total}
+		objective, path := s.Objective(g, l)
+		return []autodiff.Expr{objective, path.Total}
 	}); err != nil {
 		return nil, err
 	}
@@ -57,9 +57,9 @@ func New(l rollout.Loop, s Settings) (p *Planner, err error) {
 		s.Method, p.seed = m, m.Seed
 	}
 	p.gradient, err = autodiff.Compile(func(g *autodiff.Graph) (gradients []autodiff.Expr) {
-		var total autodiff.Expr
-		total, p.draws = s.Objective(g, l)
-		_, gradients = autodiff.ValueAndGrad(total, g.Var(l.Plan.Offsets))
+		objective, path := s.Objective(g, l)
+		_, gradients = autodiff.ValueAndGrad(objective, g.Var(l.Plan.Offsets))
+		p.draws = path.Draws
 		return gradients
 	})
 	return p, err
@@ -75,60 +75,69 @@ func (p *Planner) Refresh() {
 // ErrNotFinite says that the prediction under a plan is not finite.
 var ErrNotFinite = errors.New("plan: the prediction is not finite")
 
-// Improve tries at most the given number of Newton steps, and returns the objective. It leaves the plan with
-// gains that hold the plant to it, and whose last would hold it there for good. After an error the objective is +Inf.
-func (p *Planner) Improve(ctx context.Context, steps int) (cost float64, err error) {
+// Result says how good a plan is.
+type Result struct {
+	Objective float64 // +Inf after an error
+	Cost      float64 // the loop's own J
+}
+
+// Improve tries at most the given number of Newton steps. It leaves the plan with gains that hold the plant to it,
+// and whose last would hold it there for good.
+func (p *Planner) Improve(ctx context.Context, steps int) (Result, error) {
 	const patience, leastGain = 3, 1e-4
-	// With no doubt the gains cost nothing, so they may serve as the damping of Levenberg and Marquardt.
+	failed, gentleness := Result{Objective: math.Inf(1)}, p.settings.Gentleness
+	damping, holds, objective := gentleness, p.survey.lasting, 0.0
+	// With no doubt the gains cost nothing, so they are free to suit the Newton step.
 	_, nominal := p.settings.Method.(rollout.Nominal)
-	stiffness, idle := p.settings.Stiffness, 0
-	cost = p.cost()
-	for k := 0; k < steps && idle < patience; k++ {
-		if err := errors.Join(ctx.Err(), p.survey.regain(stiffness, !nominal)); err != nil {
-			return math.Inf(1), err
+	if nominal {
+		damping, holds, objective = gentleness/10, p.survey.evenly, p.objective()
+	}
+	for k, idle := 0, 0; k < steps && idle < patience; k++ {
+		if err := errors.Join(ctx.Err(), p.survey.regain(damping, holds)); err != nil {
+			return failed, err
 		}
 		if p.draws != nil {
 			p.draws.Redraw(p.seed + 1 + uint64(k))
 		}
 		if !nominal {
-			cost = p.cost()
+			objective = p.objective()
 		}
-		before, length := cost, 0.0
-		switch cost, length = p.step(cost); {
+		before, length := objective, 0.0
+		switch objective, length = p.step(objective); {
 		case nominal && length == 1:
-			stiffness = max(stiffness/3, 1e-4*p.settings.Stiffness)
+			damping = max(damping/3, 1e-5*gentleness)
 		case nominal && length < 0.3:
-			stiffness *= 4
+			damping *= 4
 		}
-		if idle++; before-cost > leastGain*math.Abs(before) {
+		if idle++; before-objective > leastGain*math.Abs(before) {
 			idle = 0
 		}
 	}
-	if nominal {
-		err = p.survey.regain(p.settings.Stiffness, true)
+	if nominal && p.survey.regain(gentleness, p.survey.lasting) != nil {
+		return failed, ErrNotFinite
 	}
-	if err != nil || math.IsNaN(cost-cost) {
-		return math.Inf(1), ErrNotFinite
+	if objective = p.objective(); math.IsNaN(objective - objective) {
+		return failed, ErrNotFinite
 	}
-	return cost, nil
+	return Result{objective, p.value.Outputs[1].Data[0]}, nil
 }
 
-// step moves the offsets by the longest share of a Newton step that lowers the cost, which may be none.
-func (p *Planner) step(cost float64) (lower, length float64) {
+// step moves the offsets by the longest share of a Newton step that lowers the objective, which may be none.
+func (p *Planner) step(objective float64) (lower, length float64) {
 	p.gradient.Run()
 	offsets := p.Plan.Offsets.Data
 	from, step := slices.Clone(offsets), p.survey.newton(p.gradient.Outputs[0])
 	for length = 1; length > 0.03; length /= 3 {
 		floats.AddScaledTo(offsets, from, length, step)
-		if lower = p.cost(); lower < cost {
+		if lower = p.objective(); lower < objective {
 			return lower, length
 		}
 	}
 	copy(offsets, from)
-	return cost, 0
+	return objective, 0
 }
 
-func (p *Planner) cost() float64 {
+func (p *Planner) objective() float64 {
 	p.value.Run()
 	return p.value.Outputs[0].Data[0]
 }

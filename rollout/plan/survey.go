@@ -22,6 +22,7 @@ type survey struct {
 	hessians                   autodiff.Value // of the objective, for the next state and the action
 	efforts                    autodiff.Value // the effort's second derivatives
 	slopes                     autodiff.Value // of the state for the features
+	strides                    autodiff.Value // the distance that the state moves
 	curvatures                 []mat.Cholesky // of the cost to go, for the outputs
 }
 
@@ -50,13 +51,14 @@ func newSurvey(l rollout.Loop, settings Settings) (*survey, error) {
 		// The features' Jacobian has orthonormal columns, so its transpose takes a change of them back to the state.
 		_, slopes := autodiff.RowJacobians(gauss.MeanOf(s.Features()), states, l.Plan.Gains.Rows)
 		actions, _ := l.Policy.At(outputs)
-		return []autodiff.Expr{features, outputs, actions, jacobians, hessians, gradient(gradient(settings.effort))(outputs), slopes.Div(spreads)}
+		strides := after.Slice(autodiff.Cols, 0, dim).Sub(states.Div(spreads)).Square().Sum(autodiff.Cols).Sqrt()
+		return []autodiff.Expr{features, outputs, actions, jacobians, hessians, gradient(gradient(settings.effort))(outputs), slopes.Div(spreads), strides}
 	})
 	if err != nil {
 		return nil, err
 	}
 	o := p.Outputs
-	return &survey{p, l.Plan, o[0], o[1], o[2], o[3], o[4], o[5], o[6], make([]mat.Cholesky, l.Horizon)}, nil
+	return &survey{p, l.Plan, o[0], o[1], o[2], o[3], o[4], o[5], o[6], o[7], make([]mat.Cholesky, l.Horizon)}, nil
 }
 
 // gradient returns the gradient of the sum of a function's entries.
@@ -75,11 +77,11 @@ func matrix(v autodiff.Value, t int) *mat.Dense {
 // regain gives the plan the gains of the Riccati recursion, and the offsets that keep its nominal path as it is.
 // With G a step's Jacobian, C the convex part of its Hessian, and R the effort's Hessian:
 //
-//	Q = Gᵀ(C + S)G + R + stiffness·I    K = −Qᵤᵤ⁻¹Qᵤₓ    S ← Qₓₓ + QₓᵤK
+//	Q = Gᵀ(C + S + holdₜ·damping·I)G + R + damping·I    K = −Qᵤᵤ⁻¹Qᵤₓ    S ← Qₓₓ + QₓᵤK
 //
-// If the plan is to last, the recursion first runs some times on the last step, as if that went on and on.
-func (s *survey) regain(stiffness float64, lasting bool) error {
-	const settling, steepest = 20, 1e8
+// The last step is taken as many times as there are holds left for it.
+func (s *survey) regain(damping float64, holds func() []float64) error {
+	const steepest = 1e8
 	s.Run()
 	if sum := floats.Sum(s.jacobians.Data) + floats.Sum(s.hessians.Data); math.IsNaN(sum - sum) {
 		return ErrNotFinite
@@ -88,15 +90,11 @@ func (s *survey) regain(stiffness float64, lasting bool) error {
 	toGo, q, uu := mat.NewDense(width, width, nil), mat.NewDense(width, width, nil), mat.NewSymDense(width-dim, nil)
 	xx, xu := toGo.Slice(0, dim, 0, dim).(*mat.Dense), q.Slice(0, dim, dim, width)
 	var weight, product, gains mat.Dense
-	first := steps - 1
-	if lasting {
-		first += settling
-	}
-	for k := first; k >= 0; k-- {
+	for k, hold := range slices.Backward(holds()) {
 		t := min(k, steps-1)
 		weight.Add(convexPart(matrix(s.hessians, t)), toGo)
 		for i := range dim {
-			weight.Set(i, i, weight.At(i, i)+stiffness)
+			weight.Set(i, i, weight.At(i, i)+hold*damping)
 		}
 		product.Mul(&weight, matrix(s.jacobians, t))
 		q.Mul(matrix(s.jacobians, t).T(), &product)
@@ -104,7 +102,7 @@ func (s *survey) regain(stiffness float64, lasting bool) error {
 			for j := range i {
 				uu.SetSym(i, j, q.At(dim+i, dim+j))
 			}
-			uu.SetSym(i, i, q.At(dim+i, dim+i)+s.efforts.Dense().At(t, i)+stiffness)
+			uu.SetSym(i, i, q.At(dim+i, dim+i)+s.efforts.Dense().At(t, i)+damping)
 		}
 		if !s.curvatures[t].Factorize(uu) || s.curvatures[t].SolveTo(&gains, xu.T()) != nil {
 			return ErrNotFinite
@@ -114,7 +112,7 @@ func (s *survey) regain(stiffness float64, lasting bool) error {
 		xx.Add(xx, q.Slice(0, dim, 0, dim))
 		// Where the actions have no effect on an unstable plant, S would grow until rounding made it indefinite.
 		weight.Add(toGo, toGo.T())
-		toGo.Scale(min(1, steepest*stiffness/math.Abs(weight.Trace()))/2, &weight)
+		toGo.Scale(min(1, steepest*damping/math.Abs(weight.Trace()))/2, &weight)
 
 		law, offset := matrix(s.plan.Gains.Value, t), matrix(s.plan.Offsets.Value, t)
 		law.Mul(matrix(s.slopes, t), gains.T())
@@ -122,6 +120,24 @@ func (s *survey) regain(stiffness float64, lasting bool) error {
 		offset.Sub(s.outputs.Dense().RowView(t).T(), offset)
 	}
 	return nil
+}
+
+// evenly returns the holds under which the damping is that of Levenberg and Marquardt.
+func (s *survey) evenly() []float64 { return slices.Repeat([]float64{1}, s.jacobians.Batch) }
+
+// lasting returns the holds for gains that will act on a plant. They are loose on the way, where firm gains would
+// drive the actions to their limits, and firm where little of the way is left. They go on past the end, as if
+// the last step did, so that its gains hold the plant for good.
+func (s *survey) lasting() []float64 {
+	const settling, loose, firm = 20, 0.003, 0.1
+	holds, left := make([]float64, s.strides.Rows+settling), 0.0
+	for t := range slices.Backward(holds) {
+		if t < s.strides.Rows*4/5 { // a plan lets go of its goal near its end, which is not part of the way
+			left += s.strides.Data[t]
+		}
+		holds[t] = loose + firm*math.Exp(-left)
+	}
+	return holds
 }
 
 // convexPart returns a symmetric matrix without its negative eigenvalues.
