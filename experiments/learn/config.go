@@ -63,7 +63,7 @@ type Config struct {
 	// KeepGoing runs all the trials, even after the task is solved.
 	KeepGoing bool
 	// Episodes is the number of fresh starts on which each new policy is evaluated.
-	// Zero means 100 for an [envs.Simulator], and none for any other plant.
+	// Zero means 100 for an [envs.Simulator], and none for any other plant or for a planner: the trial itself is then scored.
 	Episodes int
 	// Seed decides every random draw.
 	Seed uint64

@@ -115,6 +115,7 @@ func (l *Learner) effects() ([][]float64, error) {
 			columns[column] = extended.Cols() + j
 		}
 		extended = autodiff.Concat(autodiff.Cols, extended, g.Var(x)).Take(autodiff.Cols, columns...)
+		extended = withAnglesFromSines(s, extended)
 		return []autodiff.Expr{l.nextSignals(extended).Sub(extended.Slice(autodiff.Cols, 0, len(s.Spec.Signals)))}
 	})
 	if err != nil {
@@ -136,6 +137,18 @@ func (l *Learner) effects() ([][]float64, error) {
 		x.Dense().SetCol(j, column)
 	}
 	return all, nil
+}
+
+// withAnglesFromSines sets each angle of some extended states to agree with its sine and cosine.
+func withAnglesFromSines(s rollout.State, extended autodiff.Expr) autodiff.Expr {
+	columns, sine := gauss.Span(0, extended.Cols()), s.Dim()
+	for i, signal := range s.Spec.Signals {
+		if signal.Angle {
+			columns[i], extended = extended.Cols(), autodiff.Concat(autodiff.Cols, extended, extended.Col(sine).Atan2(extended.Col(sine+1)))
+			sine += 2
+		}
+	}
+	return extended.Take(autodiff.Cols, columns...)
 }
 
 // shape examines the prediction of the last policy.

@@ -29,6 +29,9 @@ func Fit(ctx context.Context, spec envs.Spec, inputs, changes mat.Matrix) (*Mode
 	for _, i := range l.driven {
 		f.noise = append(f.noise, f.usualChange(i))
 	}
+	for _, turn := range l.turns(changes) {
+		f.haste = append(f.haste, 1+math.Pow(turn/longestTurn, 2))
+	}
 	all, err := f.problem(l.candidates())
 	if err != nil {
 		return nil, err
@@ -84,11 +87,12 @@ func (l *layout) check(inputs, changes mat.Matrix) error {
 	return nil
 }
 
-// fit holds the data, and the scale of each driven signal's errors.
+// fit holds the data, and the scales of their errors.
 type fit struct {
 	*layout
 	inputs, changes mat.Matrix
-	noise           []float64
+	noise           []float64 // of each driven signal, at rest
+	haste           []float64 // the factor on that in each step, since inertial forces grow with the square of the speed
 	work            vec.Work
 }
 

@@ -56,7 +56,6 @@ const (
 
 // scaleTo takes the scales from some inputs and the changes that followed them.
 func (l *layout) scaleTo(inputs, changes mat.Matrix) {
-	var turns []float64
 	for j := range l.one {
 		column, center := mat.Col(nil, j, inputs), 0.0
 		isSignal := j < len(l.position)
@@ -73,19 +72,28 @@ func (l *layout) scaleTo(inputs, changes mat.Matrix) {
 		}
 		if isSignal && l.spec.Signals[j].Angle {
 			center, size = 0, 1
-			for _, turn := range mat.Col(nil, j, changes) {
-				turns = append(turns, math.Abs(turn))
-			}
 		}
 		if l.center, l.size, l.usual = append(l.center, center), append(l.size, size), append(l.usual, usual/size); isSignal {
 			l.pace = append(l.pace, sizeOf(mat.Col(nil, j, changes), size)/size/l.spec.TimeStep)
 		}
 	}
 	l.usual = append(l.usual, 1)
-	if l.substeps = 1; turns != nil {
-		slices.Sort(turns)
-		l.substeps = int(min(maxSubsteps, 1+stat.Quantile(0.9, stat.Empirical, turns, nil)/longestTurn))
+	turns := slices.Sorted(slices.Values(l.turns(changes)))
+	l.substeps = int(min(maxSubsteps, 1+stat.Quantile(0.9, stat.Empirical, turns, nil)/longestTurn))
+}
+
+// turns returns how far the fastest angle turns in each step.
+func (l *layout) turns(changes mat.Matrix) []float64 {
+	steps, _ := changes.Dims()
+	turns := make([]float64, steps)
+	for i, signal := range l.spec.Signals {
+		for t := range turns {
+			if signal.Angle {
+				turns[t] = max(turns[t], math.Abs(changes.At(t, i)))
+			}
+		}
 	}
+	return turns
 }
 
 // sizeOf returns the root mean square of some numbers, or 1 if that is only the rounding of one of the given size.

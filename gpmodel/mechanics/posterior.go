@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// The errors follow Student's t, because they grow with speed and because an impact should not bend the equations.
+	// The errors follow Student's t, so that an impact or a glitch does not bend the equations.
 	freedom       = 4.0
 	signalToNoise = 500 // at most
 	block         = 20  // steps are predicted this many at a time, which keeps their slopes in the cache
@@ -64,7 +64,7 @@ func (p *problem) at(weights []float64) linearization {
 // loss returns the negative logarithm of the posterior, up to a constant.
 func (p *problem) loss(at linearization) (sum float64) {
 	for k, e := range at.errors {
-		e /= p.noise[k%len(p.noise)]
+		e /= p.scale(k)
 		sum += (freedom + 1) / 2 * math.Log1p(e*e/freedom)
 	}
 	for k, t := range p.terms {
@@ -76,9 +76,11 @@ func (p *problem) loss(at linearization) (sum float64) {
 
 // precision returns the weight of error k in the least squares that touch the loss from above.
 func (p *problem) precision(at linearization, k int) float64 {
-	noise := p.noise[k%len(p.noise)]
-	return (freedom + 1) / (freedom*noise*noise + at.errors[k]*at.errors[k])
+	return (freedom + 1) / (freedom*p.scale(k)*p.scale(k) + at.errors[k]*at.errors[k])
 }
+
+// scale returns the scale of error k.
+func (p *problem) scale(k int) float64 { return p.noise[k%len(p.noise)] * p.haste[k/len(p.noise)] }
 
 // normal returns the normal equations of those least squares: hessian·step = descent.
 func (p *problem) normal(at linearization) (hessian, descent []float64) {

@@ -23,7 +23,7 @@ func Example() {
 	if err != nil {
 		panic(err)
 	}
-	total, err := planner.Improve(context.Background(), 10)
-	fmt.Printf("%.2f %.2f %v\n", planner.Actions().Data, total, err)
+	result, err := planner.Improve(context.Background(), 10)
+	fmt.Printf("%.2f %.2f %v\n", planner.Actions().Data, result.Objective, err)
 	// Output: [-0.62 -0.23 -0.08] 0.62 <nil>
 }

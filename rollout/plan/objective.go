@@ -13,7 +13,7 @@ import (
 
 // Settings say what a planner lowers. With x the nominal state in spreads, and v the plan's outputs on the way, that is
 //
-//	Σ Weightsₜ E[cₜ] + Effort (vₜ² + vₜ⁴) + (t/H)⁶ Stillness·xₜ²
+//	Σ Weightsₜ E[cₜ] + Effort (vₜ² + vₜ⁴) + (t/H)⁶ Stillness·ln(1 + xₜ²)
 //
 // The zero value suits a cost and a state of order 1.
 type Settings struct {
@@ -74,7 +74,7 @@ func (s Settings) Objective(g *autodiff.Graph, l rollout.Loop) (autodiff.Expr, r
 	}
 	path := rollout.Nominal{}.Rollout(g, l)
 	_, _, outputs := l.Along(path)
-	motion := path.Means.Stack().Div(g.Row(s.Spreads...)).Square().Mul(s.stillness(g))
+	motion := path.Means.Stack().Div(g.Row(s.Spreads...)).Square().Shift(1).Log().Mul(s.stillness(g))
 	if _, nominal := s.Method.(rollout.Nominal); !nominal {
 		path = s.Method.Rollout(g, l)
 	}
@@ -85,7 +85,7 @@ func (s Settings) effort(v autodiff.Expr) autodiff.Expr {
 	return v.Square().Add(v.Square().Square()).Scale(s.Effort)
 }
 
-// stillness returns the weight of each coordinate's square, with a row for each step.
+// stillness returns the weight of each coordinate's motion, with a row for each step.
 func (s Settings) stillness(g *autodiff.Graph) autodiff.Expr {
 	return g.Row(Ramp(len(s.Weights), 6, 1)...).T().Mul(g.Row(s.Stillness...))
 }

@@ -78,7 +78,7 @@ func riccati(q, r mat.Matrix, horizon int) (gains []*mat.Dense, toGo *mat.Dense)
 }
 
 // slight settings leave the loop's own cost as all that matters, and damp the Newton steps little.
-var slight = plan.Settings{Effort: 1e-10, Stiffness: 1e-3}
+var slight = plan.Settings{Effort: 1e-10, Gentleness: 1e-3}
 
 func TestAFewStepsOnALinearPlantGiveTheRiccatiSolution(t *testing.T) {
 	const horizon = 12
@@ -96,7 +96,7 @@ func TestAFewStepsOnALinearPlantGiveTheRiccatiSolution(t *testing.T) {
 		settings := slight
 		settings.Spreads = spreads
 		p := must(plan.New(linearLoop(horizon), settings))
-		reference.Near(t, "cost", []float64{must(p.Improve(t.Context(), 5))}, []float64{least}, 1e-6)
+		reference.Near(t, "cost", []float64{must(p.Improve(t.Context(), 5)).Objective}, []float64{least}, 1e-6)
 		reference.Near(t, "actions", p.Actions().Data, actions, 1e-6)
 	}
 }
@@ -105,7 +105,7 @@ func TestEvenTheLastGainsAreThoseOfAnEndlessHorizon(t *testing.T) {
 	// A stiffness of 2 is the curvature of one more square for each output, and for each coordinate in its spreads.
 	endless, _ := riccati(mat.NewDiagDense(3, []float64{1 + 4, 0.25 + 1, 4 + 0.25}), mat.NewDiagDense(2, []float64{0.25 + 1, 1 + 1}), 500)
 	endless[0].Scale(-1, endless[0])
-	p := must(plan.New(linearLoop(4), plan.Settings{Effort: 1e-10, Stiffness: 2, Spreads: []float64{0.5, 1, 2}}))
+	p := must(plan.New(linearLoop(4), plan.Settings{Effort: 1e-10, Gentleness: 2, Spreads: []float64{0.5, 1, 2}}))
 	must(p.Improve(t.Context(), 1))
 	for gains := range slices.Chunk(p.Plan.Gains.Data, 6) {
 		reference.Near(t, "gains", gains, autodiff.FromMatrix(endless[0].T()).Data, 0.01)
@@ -225,11 +225,11 @@ func TestImproveSaysWhyItFails(t *testing.T) {
 	cancel()
 	for _, method := range []rollout.Method{nil, rollout.Particles{Count: 4}} {
 		p := must(plan.New(linearLoop(3), plan.Settings{Method: method}))
-		if cost, err := p.Improve(ctx, 1); !errors.Is(err, context.Canceled) || !math.IsInf(cost, 1) {
+		if cost, err := p.Improve(ctx, 1); !errors.Is(err, context.Canceled) || !math.IsInf(cost.Objective, 1) {
 			t.Errorf("cancelled: got %v, %v", cost, err)
 		}
 		p.Plan.Offsets.Data[0] = math.NaN()
-		if cost, err := p.Improve(t.Context(), 1); !errors.Is(err, plan.ErrNotFinite) || !math.IsInf(cost, 1) {
+		if cost, err := p.Improve(t.Context(), 1); !errors.Is(err, plan.ErrNotFinite) || !math.IsInf(cost.Objective, 1) {
 			t.Errorf("from NaN: got %v, %v", cost, err)
 		}
 	}
@@ -245,7 +245,7 @@ func TestBadSettingsAndLoopsAreRefused(t *testing.T) {
 		{want: "1 of stillness", settings: plan.Settings{Stillness: []float64{1}}},
 		{want: "0 spreads for 3", settings: plan.Settings{Spreads: []float64{}}},
 		{want: "above 0", settings: plan.Settings{Effort: -1}},
-		{want: "above 0", settings: plan.Settings{Stiffness: math.NaN()}},
+		{want: "above 0", settings: plan.Settings{Gentleness: math.NaN()}},
 		{want: "above 0", settings: plan.Settings{Spreads: []float64{1, 0, 1}}},
 		{want: "negative", settings: plan.Settings{Weights: []float64{1, -1, 1}}},
 		{want: "negative", settings: plan.Settings{Stillness: []float64{0, 0, math.NaN()}}},

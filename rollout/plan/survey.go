@@ -45,7 +45,9 @@ func newSurvey(l rollout.Loop, settings Settings) (*survey, error) {
 		_, hessians := autodiff.RowJacobians(gradient(func(x autodiff.Expr) autodiff.Expr {
 			return gauss.Expected(gauss.Chain{charged, l.Cost})(x.Mul(scale))
 		}), after, width)
-		stillness := autodiff.Concat(autodiff.Cols, settings.stillness(g).Scale(2), g.Const(autodiff.Zeros(l.Horizon, width-dim)))
+		// The stillness counts with the parabola that touches it from above.
+		stillness := settings.stillness(g).Scale(2).Div(after.Slice(autodiff.Cols, 0, dim).Square().Shift(1))
+		stillness = autodiff.Concat(autodiff.Cols, stillness, g.Const(autodiff.Zeros(l.Horizon, width-dim)))
 		hessians = hessians.Mul(g.Row(settings.Weights...).T().Unstack()).Add(stillness.Unstack().Diagonal())
 
 		// The features' Jacobian has orthonormal columns, so its transpose takes a change of them back to the state.
