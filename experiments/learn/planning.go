@@ -76,6 +76,7 @@ func (l *Learner) bestPlan(ctx context.Context, work *tally) (*rollout.Plan, err
 		if doubting.Spreads, err = l.spreadsAlong(drafts[0].plan); err != nil {
 			return nil, err
 		}
+		improvePlans(ctx, finalists, loop, doubting, (steps+5)/6, work)
 		doubting.Method = l.doubting(64)
 		improvePlans(ctx, finalists, loop, doubting, (steps+19)/20, work)
 		for _, d := range finalists {
