@@ -97,8 +97,8 @@ func (l *Learner) bestPlan(ctx context.Context, work *tally) (*rollout.Plan, err
 
 func (l *Learner) sketchPlans(ctx context.Context, loop rollout.Loop, steps int, work *tally) (drafts []draft, err error) {
 	const (
-		soonest      = 0.3  // deadline, as a share of the planning horizon
-		leastStill   = 0.03 // share of the stillness, too much of which keeps a weak plant from moving at all
+		soonest      = 0.3 // deadline, as a share of the planning horizon
+		leastStill   = 0.3 // share of the stillness, too much of which keeps a weak plant from moving at all
 		width        = 20
 		steep, final = 20, 300 // the ramp of the cost's weights
 	)

@@ -13,4 +13,5 @@ success:
   within: 0.144
   seconds: 1
   rate: 0.9
+search: {starts: 12}
 trials: 30

@@ -7,4 +7,5 @@ cost:
     target: &top [0, 1]
     width: 0.25
 success: {of: *tip, target: *top, within: 0.12, seconds: 1, rate: 0.9}
+search: {starts: 12}
 trials: 30

@@ -102,10 +102,12 @@ func TestAFewStepsOnALinearPlantGiveTheRiccatiSolution(t *testing.T) {
 }
 
 func TestEvenTheLastGainsAreThoseOfAnEndlessHorizon(t *testing.T) {
-	// A stiffness of 2 is the curvature of one more square for each output, and for each coordinate in its spreads.
-	endless, _ := riccati(mat.NewDiagDense(3, []float64{1 + 4, 0.25 + 1, 4 + 0.25}), mat.NewDiagDense(2, []float64{0.25 + 1, 1 + 1}), 500)
+	// A gentleness of 2 is the curvature of one more square for each output and, at rest, of 0.12 for each coordinate in its spreads.
+	loop := linearLoop(4)
+	loop.Start = rollout.NewNormal(make([]float64, 3), make([]float64, 3))
+	endless, _ := riccati(mat.NewDiagDense(3, []float64{1 + 0.12*4, 0.25 + 0.12, 4 + 0.12/4}), mat.NewDiagDense(2, []float64{0.25 + 1, 1 + 1}), 500)
 	endless[0].Scale(-1, endless[0])
-	p := must(plan.New(linearLoop(4), plan.Settings{Effort: 1e-10, Gentleness: 2, Spreads: []float64{0.5, 1, 2}}))
+	p := must(plan.New(loop, plan.Settings{Effort: 1e-10, Gentleness: 2, Spreads: []float64{0.5, 1, 2}}))
 	must(p.Improve(t.Context(), 1))
 	for gains := range slices.Chunk(p.Plan.Gains.Data, 6) {
 		reference.Near(t, "gains", gains, autodiff.FromMatrix(endless[0].T()).Data, 0.01)
@@ -181,7 +183,7 @@ func TestTheObjectiveByHand(t *testing.T) {
 	copy(loop.Plan.Offsets.Data, []float64{2, -1})
 	theta1, spin1 := swingStep(0.1, 0, 2)
 	theta2, spin2 := swingStep(theta1, spin1, -1)
-	want := (2+2*math.Cos(theta1))/2 + (2+2*math.Cos(theta2))/4 + 0.3*(4+16+1+1) + 7*(spin1*spin1/64+spin2*spin2)/4
+	want := (2+2*math.Cos(theta1))/2 + (2+2*math.Cos(theta2))/4 + 0.3*(4+16+1+1) + 7*(math.Log1p(spin1*spin1/4)/64+math.Log1p(spin2*spin2/4))
 	got := must(autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
 		total, _ := plan.Settings{Effort: 0.3, Stillness: []float64{0, 7}, Spreads: []float64{1, 2}}.Objective(g, loop)
 		return []autodiff.Expr{total}

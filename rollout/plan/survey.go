@@ -131,7 +131,7 @@ func (s *survey) evenly() []float64 { return slices.Repeat([]float64{1}, s.jacob
 // drive the actions to their limits, and firm where little of the way is left. They go on past the end, as if
 // the last step did, so that its gains hold the plant for good.
 func (s *survey) lasting() []float64 {
-	const settling, loose, firm = 20, 0.003, 0.1
+	const settling, loose, firm = 20, 0.02, 0.1
 	holds, left := make([]float64, s.strides.Rows+settling), 0.0
 	for t := range slices.Backward(holds) {
 		if t < s.strides.Rows*4/5 { // a plan lets go of its goal near its end, which is not part of the way
