@@ -1,11 +1,15 @@
 package learn
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
+	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/gpmodel"
+	"github.com/gopilco/pilco/gpmodel/kernel"
+	"github.com/gopilco/pilco/gpmodel/mechanics"
 	"github.com/gopilco/pilco/rollout"
 	"github.com/gopilco/pilco/rollout/gauss"
 	"gonum.org/v1/gonum/mat"
@@ -28,8 +32,8 @@ type dynamics struct {
 	samples []Sample // of every step so far
 	novelty novelty
 
-	equations *equations // nil without that structure, and until the first fit
-	models    []Model    // nil until the first fit
+	equations equations // zero without that structure, and until the first fit
+	models    []Model   // nil until the first fit
 }
 
 // part learns some of the signals.
@@ -44,6 +48,8 @@ type Model struct {
 	Signals []int
 	// Posterior maps [rollout.State.ModelInputs] to the part of their changes that the structure does not imply.
 	Posterior *gpmodel.Posterior
+
+	idle bool // it found nothing but noise in what the equations miss, so predictions leave it out
 }
 
 func newDynamics(s rollout.State, c Config) (*dynamics, error) {
@@ -103,7 +109,7 @@ func (d *dynamics) observe(e *Episode, t int) error {
 		return nil
 	}
 	d.samples = append(d.samples, s)
-	if err := d.teach([]Sample{s}); err != nil {
+	if err := cmp.Or(d.equations.observe(s), d.teach([]Sample{s})); err != nil {
 		return fmt.Errorf("step %d: %w", t+1, err)
 	}
 	return nil
@@ -129,7 +135,7 @@ func (d *dynamics) teach(samples []Sample) error {
 // refit brings the equations, the posteriors and the transition up to date.
 func (d *dynamics) refit(ctx context.Context) (err error) {
 	if d.config.Structure == Mechanics && len(d.samples) > 0 {
-		if d.equations, err = fitEquations(ctx, d.state.Spec, d.samples); err != nil {
+		if d.equations, err = fitEquations(ctx, d.state.Spec, d.samples, d.config.Planner != nil && d.isOnline()); err != nil {
 			return err
 		}
 		// New equations miss other things, so the parts start again.
@@ -145,8 +151,26 @@ func (d *dynamics) refit(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	for k := range models {
+		if d.config.Structure == Mechanics {
+			if models[k].idle, err = isIdle(models[k].Posterior); err != nil {
+				return err
+			}
+		}
+	}
 	d.models = models
 	return nil
+}
+
+// isIdle reports whether every output's prior has under a hundredth of its noise's variance, all over the basis.
+func isIdle(p *gpmodel.Posterior) (bool, error) {
+	shares, err := autodiff.Evaluate(func(g *autodiff.Graph) (shares []autodiff.Expr) {
+		for _, output := range p.Prior.Outputs {
+			shares = append(shares, kernel.Variance(output.Kernel, g.Var(p.Basis)).Scale(1/output.NoiseVariance()))
+		}
+		return shares
+	})
+	return !slices.ContainsFunc(shares, func(v autodiff.Value) bool { return slices.Max(v.Data) > 0.01 }), err
 }
 
 func (d *dynamics) posteriors(of func(gpmodel.Model) (*gpmodel.Posterior, error)) (models []Model, _ error) {
@@ -155,23 +179,25 @@ func (d *dynamics) posteriors(of func(gpmodel.Model) (*gpmodel.Posterior, error)
 		if err != nil {
 			return nil, err
 		}
-		models = append(models, Model{part.signals, posterior})
+		models = append(models, Model{Signals: part.signals, Posterior: posterior})
 	}
 	return models, nil
 }
 
 // transition returns the transition as it was last fitted.
 func (d *dynamics) transition(noise float64) rollout.Transition {
-	return d.transitionOf(d.models, noise)
+	return d.transitionOf(d.models, d.equations.fitted, noise)
 }
 
-// transitionOf returns the transition of some models, and of the equations if there are any. Each step is disturbed
-// by a share of the noise variance that the models found.
-func (d *dynamics) transitionOf(models []Model, noise float64) rollout.Transition {
+// transitionOf returns the transition of some models, and of equations of motion unless they are nil. Each step is
+// disturbed by a share of the noise variance that the models found.
+func (d *dynamics) transitionOf(models []Model, motion *mechanics.Model, noise float64) rollout.Transition {
 	var stack gauss.Apart
 	var disturbance gauss.Constant
 	for _, model := range models {
-		stack = append(stack, model.Posterior)
+		if stack = append(stack, model.Posterior); model.idle {
+			stack[len(stack)-1] = gauss.Constant{Mean: make([]float64, len(model.Signals))}
+		}
 		for _, output := range model.Posterior.Prior.Outputs {
 			disturbance.Mean, disturbance.Variance = append(disturbance.Mean, 0), append(disturbance.Variance, noise*output.NoiseVariance())
 		}
@@ -180,8 +206,8 @@ func (d *dynamics) transitionOf(models []Model, noise float64) rollout.Transitio
 	if noise > 0 {
 		t.Predict = gauss.Sum{t.Predict, disturbance}
 	}
-	if d.equations != nil {
-		t.Predict = gauss.Apart{t.Predict, gauss.Chain{d.state.Cause(), gauss.Named{Name: "equations of motion", Map: d.equations.Model}}}
+	if motion != nil {
+		t.Predict = gauss.Apart{t.Predict, gauss.Chain{d.state.Cause(), gauss.Named{Name: "equations of motion", Map: motion}}}
 	}
 	return t
 }

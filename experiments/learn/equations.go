@@ -15,7 +15,10 @@ import (
 
 // equations are equations of motion, compiled to find what they miss.
 type equations struct {
-	*mechanics.Model
+	fitted *mechanics.Model
+	// now is the fitted model or, for a planner whose model is recursive, its filter's.
+	now     *mechanics.Model
+	filter  *mechanics.Filter
 	causes  *autodiff.Variable // a block of steps
 	program *autodiff.Program  // their changes, and the variances that the sensors' noise gives those
 	limits  []float64          // on those variances
@@ -25,22 +28,28 @@ type equations struct {
 // They take the noise to be the same everywhere, and so would explain that of the fastest steps as a function.
 const blurred = 9
 
-func fitEquations(ctx context.Context, spec envs.Spec, samples []Sample) (e *equations, err error) {
+func fitEquations(ctx context.Context, spec envs.Spec, samples []Sample, online bool) (e equations, err error) {
 	const block = 16
 	var some []Sample
 	var causes, changes, variances [][]float64
 	for _, i := range evenly(len(samples), gpmodel.DefaultSubset) {
 		some, causes, changes = append(some, samples[i]), append(causes, samples[i].Cause), append(changes, samples[i].Change)
 	}
-	e = &equations{causes: autodiff.NewVariable("causes", autodiff.Zeros(block, len(causes[0])))}
-	if e.Model, err = mechanics.Fit(ctx, spec, autodiff.FromRows(causes).Dense(), autodiff.FromRows(changes).Dense()); err != nil {
-		return nil, err
+	e = equations{causes: autodiff.NewVariable("causes", autodiff.Zeros(block, len(causes[0])))}
+	if e.fitted, err = mechanics.Fit(ctx, spec, autodiff.FromRows(causes).Dense(), autodiff.FromRows(changes).Dense()); err != nil {
+		return e, err
+	}
+	if e.now = e.fitted; online {
+		if e.filter, err = e.fitted.Filter(); err != nil {
+			return e, err
+		}
+		e.now = e.filter.Model
 	}
 	if e.program, err = autodiff.Compile(func(g *autodiff.Graph) []autodiff.Expr {
-		changes, variances := e.Sensed(g.Var(e.causes))
+		changes, variances := e.now.Sensed(g.Var(e.causes))
 		return []autodiff.Expr{changes, variances}
 	}); err != nil {
-		return nil, err
+		return e, err
 	}
 	e.each(some, func(_ Sample, _, variance []float64) { variances = append(variances, slices.Clone(variance)) })
 	for i := range spec.Signals {
@@ -51,6 +60,14 @@ func fitEquations(ctx context.Context, spec envs.Spec, samples []Sample) (e *equ
 		e.limits = nil
 	}
 	return e, nil
+}
+
+// observe hands a step to the filter, if there is one.
+func (e *equations) observe(s Sample) error {
+	if e.filter == nil {
+		return nil
+	}
+	return e.filter.Observe(s.Cause, s.Change)
 }
 
 // each visits some steps with what the equations predict for them.
@@ -69,7 +86,7 @@ func (e *equations) each(samples []Sample, visit func(s Sample, change, variance
 // missed returns the steps that are not blurred, with what the equations leave of their changes.
 // With no equations, it returns the steps as they are.
 func (e *equations) missed(samples []Sample) (left []Sample) {
-	if e == nil {
+	if e.fitted == nil {
 		return samples
 	}
 	e.each(samples, func(s Sample, change, variance []float64) {

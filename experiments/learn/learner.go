@@ -242,9 +242,7 @@ func (l *Learner) improve(ctx context.Context, t *Trial) (err error) {
 	} else if t.Checkpoint, t.Search, err = l.search(ctx); err != nil {
 		return err
 	}
-	if l.last, t.Models = t.Checkpoint, l.dynamics.models; l.dynamics.equations != nil {
-		t.Equations = l.dynamics.equations.Model
-	}
+	l.last, t.Models, t.Equations = t.Checkpoint, l.dynamics.models, l.dynamics.equations.fitted
 	if l.config.Planner == nil {
 		if t.Policy, err = l.store(); err != nil {
 			return err

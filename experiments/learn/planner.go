@@ -46,7 +46,7 @@ func (l *Learner) newPlanning(ctx context.Context) (c *planning, err error) {
 		return nil, err
 	}
 	if c.models != nil {
-		loop.Transition = l.dynamics.transitionOf(c.models, l.config.ProcessNoise)
+		loop.Transition = l.dynamics.transitionOf(c.models, l.dynamics.equations.now, l.config.ProcessNoise)
 	}
 	settings, err := l.planSettings(loop)
 	if err != nil {
@@ -61,7 +61,9 @@ func (l *Learner) newPlanning(ctx context.Context) (c *planning, err error) {
 	}
 	c.start = rollout.NewNormal(make([]float64, l.state.Dim()), errorStds)
 	loop.Start, loop.Plan = c.start, rollout.NewPlan(l.state, loop.Horizon)
-	if c.nominal, err = plan.New(loop, settings); err != nil {
+	eager := settings
+	eager.Gentleness /= 30 // its gains never act, and only damp its few steps
+	if c.nominal, err = plan.New(loop, eager); err != nil {
 		return nil, err
 	}
 	settings.Method = l.doubting(16)
@@ -118,8 +120,13 @@ func (c *planning) catchUp() error {
 
 // online returns new posteriors with every step so far in them, or nil if the models learn only when they are refitted.
 func (d *dynamics) online() ([]Model, error) {
-	if _, ok := d.parts[0].learner.(gpmodel.Online); !ok {
+	if !d.isOnline() {
 		return nil, nil
 	}
 	return d.posteriors(func(m gpmodel.Model) (*gpmodel.Posterior, error) { return m.(gpmodel.Online).Posterior() })
+}
+
+func (d *dynamics) isOnline() bool {
+	_, online := d.parts[0].learner.(gpmodel.Online)
+	return online
 }

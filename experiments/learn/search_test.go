@@ -68,7 +68,7 @@ func TestAGoalOfConstantSpeedIsReachedAndKept(t *testing.T) {
 				trials := mustRunTrials(t, as(c))
 				last := trials[len(trials)-1]
 				if !last.Score.Solved {
-					t.Errorf("the score is %+v, and the prediction %.2f", last.Score, last.Prediction.Means)
+					t.Errorf("the score is %+v, and the trial %.2f under %.2f", last.Score, last.Episode.Readings, last.Episode.Actions)
 				}
 			})
 		}

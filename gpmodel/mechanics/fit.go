@@ -25,12 +25,10 @@ func Fit(ctx context.Context, spec envs.Spec, inputs, changes mat.Matrix) (*Mode
 		return nil, err
 	}
 	l.scaleTo(inputs, changes)
-	f := &fit{layout: l, inputs: inputs, changes: changes}
+	f := &fit{layout: l}
+	f.setData(inputs, changes)
 	for _, i := range l.driven {
 		f.noise = append(f.noise, f.usualChange(i))
-	}
-	for _, turn := range l.turns(changes) {
-		f.haste = append(f.haste, 1+math.Pow(turn/longestTurn, 2))
 	}
 	all, err := f.problem(l.candidates())
 	if err != nil {
@@ -96,6 +94,13 @@ type fit struct {
 	work            vec.Work
 }
 
+func (f *fit) setData(inputs, changes mat.Matrix) {
+	f.inputs, f.changes, f.haste = inputs, changes, f.turns(changes)
+	for t, turn := range f.haste {
+		f.haste[t] = 1 + math.Pow(turn/longestTurn, 2)
+	}
+}
+
 func (f *fit) usualChange(signal int) float64 {
 	return f.pace[signal] * f.size[signal] * f.spec.TimeStep
 }
@@ -133,5 +138,8 @@ func (f *fit) settle(ctx context.Context, terms []term, weights []float64) (*Mod
 		}
 	}
 	f.work.Cholesky(root.Data, cov, n, true)
-	return &Model{p.motion, terms, autodiff.Row(at.weights...), autodiff.FromMatrix(root.Dense().T())}, nil
+	return &Model{
+		p.motion, terms, slices.Clone(f.noise),
+		autodiff.NewVariable("term_weights", autodiff.Row(at.weights...)), autodiff.NewVariable("term_root", autodiff.FromMatrix(root.Dense().T())),
+	}, nil
 }

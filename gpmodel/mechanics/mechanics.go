@@ -25,7 +25,8 @@ import (
 type Model struct {
 	motion        *motion
 	terms         []term
-	weights, root autodiff.Value
+	noise         []float64
+	weights, root *autodiff.Variable
 }
 
 // Suits reports whether a plant declares a rate, and is small enough for its commonest terms to be fitted.
@@ -38,9 +39,9 @@ func Suits(spec envs.Spec) bool {
 // At implements gauss.Map. The variance is to first order in the weights.
 func (m *Model) At(x autodiff.Expr) (mean, variance autodiff.Expr) {
 	g, outputs := x.Graph(), len(m.motion.position)
-	weights := g.Const(m.weights).Broadcast(autodiff.Shape{Batch: 1, Rows: x.Rows(), Cols: len(m.terms)})
+	weights := g.Var(m.weights).Broadcast(autodiff.Shape{Batch: 1, Rows: x.Rows(), Cols: len(m.terms)})
 	mean, slopes := autodiff.RowJacobians(func(w autodiff.Expr) autodiff.Expr { return m.motion.change(x.Repeated(outputs), w) }, weights, outputs)
-	return mean, slopes.Stack().MatMul(g.Const(m.root).T()).Square().Sum(autodiff.Cols).Reshape(mean.Shape())
+	return mean, slopes.Stack().MatMul(g.Var(m.root).T()).Square().Sum(autodiff.Cols).Reshape(mean.Shape())
 }
 
 // Sensed returns the expected changes from some readings, and the variance of their errors that the sensors' declared
@@ -58,13 +59,13 @@ func (m *Model) Sensed(x autodiff.Expr) (changes, variances autodiff.Expr) {
 
 // Expected implements gauss.Sampler.
 func (m *Model) Expected() gauss.Map {
-	return gauss.Func(func(x autodiff.Expr) autodiff.Expr { return m.motion.change(x, x.Graph().Const(m.weights)) })
+	return gauss.Func(func(x autodiff.Expr) autodiff.Expr { return m.motion.change(x, x.Graph().Var(m.weights)) })
 }
 
 // Sample implements gauss.Sampler. Each row has weights of its own.
 func (m *Model) Sample(d *gauss.Draws, rows int) gauss.Map {
 	g := d.Graph()
-	weights := d.Normal(1, rows, len(m.terms)).MatMul(g.Const(m.root)).Add(g.Const(m.weights))
+	weights := d.Normal(1, rows, len(m.terms)).MatMul(g.Var(m.root)).Add(g.Var(m.weights))
 	return gauss.Func(func(x autodiff.Expr) autodiff.Expr { return m.motion.change(x, weights) })
 }
 

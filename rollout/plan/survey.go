@@ -83,18 +83,19 @@ func matrix(v autodiff.Value, t int) *mat.Dense {
 //
 // The last step is taken as many times as there are holds left for it.
 func (s *survey) regain(damping float64, holds func() []float64) error {
-	const steepest = 1e8
 	s.Run()
 	if sum := floats.Sum(s.jacobians.Data) + floats.Sum(s.hessians.Data); math.IsNaN(sum - sum) {
 		return ErrNotFinite
 	}
+	// A mode that is unstable and out of the actions' reach would make S grow until rounding drowned the others.
+	steepest := 1e6 * max(damping, floats.Norm(s.hessians.Data, math.Inf(1)))
 	dim, width, steps := s.slopes.Cols, s.jacobians.Cols, s.jacobians.Batch
 	toGo, q, uu := mat.NewDense(width, width, nil), mat.NewDense(width, width, nil), mat.NewSymDense(width-dim, nil)
 	xx, xu := toGo.Slice(0, dim, 0, dim).(*mat.Dense), q.Slice(0, dim, dim, width)
 	var weight, product, gains mat.Dense
 	for k, hold := range slices.Backward(holds()) {
 		t := min(k, steps-1)
-		weight.Add(convexPart(matrix(s.hessians, t)), toGo)
+		weight.Add(within(matrix(s.hessians, t), steepest), toGo)
 		for i := range dim {
 			weight.Set(i, i, weight.At(i, i)+hold*damping)
 		}
@@ -112,9 +113,10 @@ func (s *survey) regain(damping float64, holds func() []float64) error {
 		gains.Scale(-1, &gains)
 		xx.Mul(xu, &gains)
 		xx.Add(xx, q.Slice(0, dim, 0, dim))
-		// Where the actions have no effect on an unstable plant, S would grow until rounding made it indefinite.
 		weight.Add(toGo, toGo.T())
-		toGo.Scale(min(1, steepest*damping/math.Abs(weight.Trace()))/2, &weight)
+		if toGo.Scale(0.5, &weight); toGo.Trace() > steepest {
+			toGo.Copy(within(toGo, steepest))
+		}
 
 		law, offset := matrix(s.plan.Gains.Value, t), matrix(s.plan.Offsets.Value, t)
 		law.Mul(matrix(s.slopes, t), gains.T())
@@ -142,15 +144,15 @@ func (s *survey) lasting() []float64 {
 	return holds
 }
 
-// convexPart returns a symmetric matrix without its negative eigenvalues.
-func convexPart(m *mat.Dense) *mat.Dense {
+// within returns a symmetric matrix with its eigenvalues kept between 0 and a bound.
+func within(m *mat.Dense, bound float64) *mat.Dense {
 	n, _ := m.Dims()
 	part := mat.NewDense(n, n, nil)
 	var eigen mat.EigenSym
 	if eigen.Factorize(mat.NewSymDense(n, m.RawMatrix().Data), true) {
 		for i, value := range eigen.RawValues() {
 			if vector := eigen.RawQ().(*mat.Dense).ColView(i); value > 0 {
-				part.RankOne(part, value, vector, vector)
+				part.RankOne(part, min(value, bound), vector, vector)
 			}
 		}
 	}
