@@ -22,6 +22,8 @@ type Checkpoint struct {
 	Variables [][]float64 `json:"variables"`
 	// Plan holds the gains and the offsets of the best plan, if the search made one.
 	Plan [][]float64 `json:"plan,omitempty"`
+	// Scouting says that the model found no way to the goal, so that the policy only goes as far toward it as it can.
+	Scouting bool `json:"scouting,omitempty"`
 }
 
 func newCheckpoint(trial int, p policy.Bounded, planned *rollout.Plan) *Checkpoint {
@@ -81,6 +83,9 @@ func (l *Learner) Resume(ctx context.Context, c *Checkpoint, trials []*Episode) 
 	}
 	l.last = c
 	_, err := l.policy()
+	if err == nil && l.local {
+		_, err = c.plan(l.state, l.planningLoop().Horizon)
+	}
 	return err
 }
 
@@ -95,7 +100,7 @@ func (l *Learner) Controller(ctx context.Context) (Controller, error) {
 	if l.last == nil {
 		return nil, errors.New("there is no controller before the first trial")
 	}
-	if l.config.Planner != nil {
+	if l.config.Planner != nil && !l.last.Scouting { // a planner that sees no way would stay where it is
 		return l.newPlanning(ctx)
 	}
 	stored, err := l.store()

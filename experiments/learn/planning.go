@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/internal/parallel"
 	"github.com/gopilco/pilco/policy"
 	"github.com/gopilco/pilco/rollout"
@@ -48,14 +47,29 @@ type draft struct {
 //  2. They and the last plan are taken to the true cost, on the nominal path.
 //  3. The best two go on with the model's doubt and the sensors' noise.
 //
-// If those cost much, the last two rounds are run again with more room left for the feedback.
-func (l *Learner) bestPlan(ctx context.Context, work *tally) (*rollout.Plan, error) {
-	const fragile, moreRoom = 0.1, 4
-	loop, steps := l.planningLoop(), l.config.Search.Evaluations
-	drafts, err := l.sketchPlans(ctx, loop, (steps+1)/2, work)
+// If the best plan does not come near the goal, the model holds that to be out of reach. Such a plan does little, and
+// so would teach nothing. The best sketch then takes its place, and scouts as far toward the goal as it can.
+func (l *Learner) bestPlan(ctx context.Context, work *tally) (_ *rollout.Plan, scouting bool, _ error) {
+	loop := l.planningLoop()
+	sketches, err := l.sketchPlans(ctx, loop, (l.config.Search.Evaluations+1)/2, work)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
+	if loop.Plan, err = l.refinePlans(ctx, loop, slices.Clone(sketches), work); err != nil {
+		return nil, false, err
+	}
+	near, err := l.comesNear(loop)
+	if scout := slices.MinFunc(sketches, byObjective); err == nil && !near && scout.err == nil {
+		loop.Plan.Set(scout.plan, 0)
+		return loop.Plan, true, nil
+	}
+	return loop.Plan, false, err
+}
+
+// refinePlans runs the last two rounds. If doubt and noise cost much, it runs them again with more room for the feedback.
+func (l *Learner) refinePlans(ctx context.Context, loop rollout.Loop, drafts []draft, work *tally) (*rollout.Plan, error) {
+	const fragile, moreRoom = 0.1, 4
+	steps := l.config.Search.Evaluations
 	if l.last != nil && l.last.Plan != nil {
 		last, err := l.last.plan(l.state, loop.Horizon)
 		if err != nil {
@@ -143,32 +157,7 @@ func improvePlans(ctx context.Context, drafts []draft, loop rollout.Loop, settin
 		improved.Set(p.Plan, 0)
 		d.plan = improved
 	})
-	slices.SortStableFunc(drafts, func(a, b draft) int { return cmp.Compare(a.Objective, b.Objective) })
+	slices.SortStableFunc(drafts, byObjective)
 }
 
-// follow gives a local policy the laws of a plan, evenly along its path up to the planning horizon, and that path's scales.
-func (l *Learner) follow(p policy.Bounded, planned *rollout.Plan) error {
-	loop, local := l.planningLoop(), p.Inner.(policy.Local)
-	loop.Plan = planned
-	var steps []int
-	for i := range local.Centers.Rows {
-		steps = append(steps, i*l.config.PlanningHorizon/local.Centers.Rows)
-	}
-	values, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
-		_, features, outputs := loop.Along(rollout.Nominal{}.Rollout(g, loop))
-		center, spread := features.Mean(autodiff.Rows), spreadOf(features, g.Row(p.Spread...))
-		return []autodiff.Expr{
-			center, spread,
-			features.Take(autodiff.Rows, steps...).Sub(center).Div(spread),
-			outputs.Take(autodiff.Rows, steps...),
-			g.Var(planned.Gains).Take(autodiff.Batch, steps...).Mul(spread.T()),
-		}
-	})
-	if err != nil {
-		return err
-	}
-	for i, entries := range [][]float64{p.Center, p.Spread, local.Centers.Data, local.Outputs.Data, local.Gains.Data} {
-		copy(entries, values[i].Data)
-	}
-	return nil
-}
+func byObjective(a, b draft) int { return cmp.Compare(a.Objective, b.Objective) }

@@ -59,23 +59,3 @@ func (l *Learner) spreadsSeen() (spreads []float64) {
 	}
 	return spreads
 }
-
-// spreadsAlong returns the spread of each coordinate along a plan. A plant that drifted far in some trial
-// would otherwise be held to its goal only loosely.
-func (l *Learner) spreadsAlong(planned *rollout.Plan) ([]float64, error) {
-	loop := l.planningLoop()
-	loop.Plan = planned
-	values, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
-		states, _, _ := loop.Along(rollout.Nominal{}.Rollout(g, loop))
-		return []autodiff.Expr{spreadOf(states, g.Row(l.spreadsSeen()...))}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return values[0].Data, nil
-}
-
-// spreadOf returns the standard deviation of each column, kept between a tenth and all of the spread that was seen.
-func spreadOf(x, seen autodiff.Expr) autodiff.Expr {
-	return x.Sub(x.Mean(autodiff.Rows)).Square().Mean(autodiff.Rows).Sqrt().Max(seen.Scale(0.1)).Min(seen)
-}

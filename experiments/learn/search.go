@@ -92,11 +92,16 @@ func (l *Learner) search(ctx context.Context) (_ *Checkpoint, _ SearchSummary, e
 	}
 
 	var planned *rollout.Plan
+	var scouting bool
 	var sketches []candidate
 	switch first := l.newPolicy(stream(l.config.Seed, l.trial, "start 0")); {
 	case l.local:
-		if planned, err = l.bestPlan(ctx, work); err == nil {
+		if planned, scouting, err = l.bestPlan(ctx, work); err == nil {
 			sketches, err = []candidate{{policy: first}}, l.follow(first, planned)
+		}
+		if scouting {
+			l.note("the model finds no way to the goal yet, so the policy goes as far toward it as it can")
+			finalists = nil
 		}
 		settings.Evaluations = (settings.Evaluations + 9) / 10
 	case !settings.Direct:
@@ -112,7 +117,9 @@ func (l *Learner) search(ctx context.Context) (_ *Checkpoint, _ SearchSummary, e
 
 	winner := ranked(finalists)[0]
 	work.summary.InitialCost, work.summary.Stop = finalists[0].result.Initial, string(winner.result.Stop)
-	return newCheckpoint(l.trial, winner.policy, planned), work.summary, cmp.Or(ctx.Err(), winner.err)
+	checkpoint := newCheckpoint(l.trial, winner.policy, planned)
+	checkpoint.Scouting = scouting
+	return checkpoint, work.summary, cmp.Or(ctx.Err(), winner.err)
 }
 
 // sketchPolicies descends from the last policy and from new ones, over half the horizon and with a cost twice as wide.

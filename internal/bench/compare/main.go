@@ -83,18 +83,27 @@ func compareLearning(scratch string) {
 	const trials = "10"
 	pilco := filepath.Join(scratch, "pilco.exe")
 	run("go", "build", "-o", pilco, "./cmd/pilco")
-	fmt.Println("\n| Seed | pilco: trials | seconds | Baseline: trials | seconds |\n|---|---|---|---|---|")
-	var ours, theirs []float64
+	fmt.Println("\n| Seed | cartpole: trials | seconds | cartpole-classic: trials | seconds | Baseline: trials | seconds |\n|---|---|---|---|---|---|---|")
+	var times [3][]float64
 	for k := range *seeds {
 		seed := strconv.Itoa(k + 1)
-		folder := filepath.Join(scratch, "seed-"+seed)
-		run(pilco, "run", "cartpole", "--seed", seed, "--set", "trials="+trials, "--out", folder)
-		a := lastLine(must(os.ReadFile(filepath.Join(folder, "trials.jsonl"))))
-		b := baseline("jax_pilco.py learn --trials " + trials + " --seed " + seed)
-		ours, theirs = append(ours, toSolve(a.Elapsed, a.SuccessRate)), append(theirs, toSolve(b.ElapsedWall, b.Success))
-		fmt.Printf("| %s | %d | %.1f | %d | %.1f |\n", seed, a.Trial, ours[k], b.Trial, theirs[k])
+		fmt.Printf("| %s |", seed)
+		note := func(column, trial int, seconds, successRate float64) {
+			times[column] = append(times[column], toSolve(seconds, successRate))
+			fmt.Printf(" %d | %.1f |", trial, times[column][k])
+		}
+		for column, experiment := range []string{"cartpole", "cartpole-classic"} {
+			folder := filepath.Join(scratch, experiment+seed)
+			run(pilco, "run", experiment, "--seed", seed, "--set", "trials="+trials, "--out", folder)
+			last := lastLine(must(os.ReadFile(filepath.Join(folder, "trials.jsonl"))))
+			note(column, last.Trial, last.Elapsed, last.SuccessRate)
+		}
+		last := baseline("jax_pilco.py learn --trials " + trials + " --seed " + seed)
+		note(2, last.Trial, last.ElapsedWall, last.Success)
+		fmt.Println()
 	}
-	fmt.Printf("\nMedian time to solve: %.1f s against %.1f s, %.1f×\n", median(ours), median(theirs), median(theirs)/median(ours))
+	ours, classic, theirs := median(times[0]), median(times[1]), median(times[2])
+	fmt.Printf("\nMedian time to solve: %.2f s (%.1f×) and %.1f s (%.1f×), against %.1f s\n", ours, theirs/ours, classic, theirs/classic, theirs)
 }
 
 func toSolve(seconds, successRate float64) float64 {
