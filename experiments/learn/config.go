@@ -89,7 +89,8 @@ type Search struct {
 	Evaluations int
 	// Starts is the number of sketches, each on an easier objective with half as many gradients. Zero means 4.
 	Starts int
-	// Direct makes no sketches, and so descends from the last policy alone, as the PILCO toolbox does.
+	// Direct searches as the PILCO toolbox does: one policy starts around the first state, in the plant's own units,
+	// and descends by BFGS from unit curvature, with no sketches.
 	Direct bool `yaml:"direct,omitempty"`
 }
 

@@ -36,7 +36,7 @@ func (l *Learner) descend(ctx context.Context, loop rollout.Loop, p policy.Polic
 	}
 	start := objective.Point()
 	if draws == nil {
-		result, err = minimize.BFGS(ctx, f, start, minimize.Settings{Evaluations: evaluations, Gain: 1e-4, Patience: 10})
+		result, err = minimize.BFGS(ctx, f, start, minimize.Settings{Evaluations: evaluations, Gain: 1e-4, Patience: 10, Bold: l.config.Search.Direct})
 	} else if result, err = minimize.Adam(ctx, f, start, evaluations, l.adamStep()); err == nil {
 		result.Initial, result.Value = l.commonCost(objective, draws, start), l.commonCost(objective, draws, result.X)
 		if result.Value >= result.Initial {

@@ -38,6 +38,9 @@ func (l *Learner) newPolicy(random *rand.Rand) policy.Bounded {
 	}
 	seen, p := autodiff.FromRows(features), policy.Bounded{Limits: l.limits()}
 	p.Center, p.Spread, _ = gpmodel.Spreads(seen.Dense())
+	if l.config.Search.Direct {
+		seen, p.Center, p.Spread = l.toolboxScales(random)
+	}
 	setup := policy.Setup{Actions: len(l.state.Spec.Actions), Random: random}
 	for i := range seen.Rows {
 		row := seen.Dense().RawRowView(i)
@@ -48,6 +51,27 @@ func (l *Learner) newPolicy(random *rand.Rand) policy.Bounded {
 	}
 	p.Inner = l.config.Policy(setup)
 	return p
+}
+
+// toolboxScales returns features drawn from the start, and the scales under which a new RBF policy has the toolbox's
+// lengthscales: 1 in the plant's own units, and 0.7 for a sine or a cosine.
+func (l *Learner) toolboxScales(random *rand.Rand) (features autodiff.Value, center, spread []float64) {
+	const draws = 100
+	var rows [][]float64
+	start := l.start()
+	for range draws {
+		var plain, waves []float64
+		for i, marginal := range start {
+			if x := marginal.Draw(random); i < len(l.state.Spec.Signals) && l.state.Spec.Signals[i].Angle {
+				waves = append(waves, math.Sin(x), math.Cos(x))
+			} else {
+				plain = append(plain, x)
+			}
+		}
+		rows = append(rows, slices.Concat(plain, waves))
+		spread = slices.Concat(slices.Repeat([]float64{0.5}, len(plain)), slices.Repeat([]float64{0.35}, len(waves)))
+	}
+	return autodiff.FromRows(rows), make([]float64, len(spread)), spread
 }
 
 func (l *Learner) limits() (limits policy.Squash) {

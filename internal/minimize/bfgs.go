@@ -22,6 +22,8 @@ type Settings struct {
 	// The search has converged when the last Patience iterations together gained less than Gain.
 	Gain     float64
 	Patience int
+	// Bold starts from unit curvature, and not from that along the first gradient.
+	Bold bool
 }
 
 // Stop is the reason that a search ended.
@@ -77,7 +79,7 @@ func BFGS(ctx context.Context, f Func, start []float64, s Settings) (Result, err
 		at.F = r.Value
 		copy(at.X, r.X)
 		copy(at.Gradient, bestGradient)
-		method := optimize.LinesearchMethod{NextDirectioner: curvature(len(start)), Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}}
+		method := optimize.LinesearchMethod{NextDirectioner: s.curvature(len(start)), Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}}
 		step, err := method.Init(at)
 		for tries := 0; err == nil && tries < longestLineSearch && r.Evaluations < s.Evaluations; step, err = method.Iterate(at) {
 			if ctx.Err() != nil {
@@ -105,10 +107,13 @@ func BFGS(ctx context.Context, f Func, start []float64, s Settings) (Result, err
 }
 
 // curvature returns the whole estimate of the inverse Hessian, unless its n² numbers are too many.
-func curvature(n int) optimize.NextDirectioner {
+func (s Settings) curvature(n int) optimize.NextDirectioner {
 	const mostDense, remembered = 3000, 50
 	if n > mostDense {
 		return &optimize.LBFGS{Store: remembered}
+	}
+	if s.Bold {
+		return &bold{}
 	}
 	return &optimize.BFGS{}
 }
