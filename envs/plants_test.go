@@ -1,6 +1,7 @@
 package envs
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -156,10 +157,24 @@ func TestUnicycleFallsWithoutFailing(t *testing.T) {
 		for steps, fallen := 0, false; !fallen; steps++ {
 			u := randomAction(ode.spec, random)
 			ended := step(t, ode, strength*u[0], strength*u[1]).Terminated
-			fallen = math.Abs(ode.state[roll]) > math.Pi/2 || math.Abs(ode.state[pitch]) > math.Pi/2
+			fallen = math.Abs(ode.state[roll]) > math.Pi/2-0.005 || math.Abs(ode.state[pitch]) > math.Pi/2
 			if ended != fallen || steps > 67 {
 				t.Fatalf("seed %d, step %d: terminated is %v at %v", seed, steps, ended, ode.state)
 			}
 		}
+	}
+}
+
+// This fall comes so close to the singularity that the solver gives up there.
+func TestAUnicycleThatFallsFlatWithinAStepEndsItsTrial(t *testing.T) {
+	ode := build(t, "unicycle", nil)
+	reset(t, ode, 1)
+	copy(ode.state, []float64{rollRate: 6, yawRate: 1, wheelRate: 3, pitchRate: -3, turntableRate: 28, roll: 1.2, pitch: -0.1, turntableAngle: 0})
+	fall := step(t, ode, -10, 0)
+	if err := ode.spec.CheckReading(fall.Reading); err != nil || !fall.Terminated {
+		t.Errorf("terminated is %v at %v, with the error %v", fall.Terminated, fall.Reading, err)
+	}
+	if _, err := ode.Step(t.Context(), []float64{0, 0}); !errors.Is(err, ErrNoTrial) {
+		t.Errorf("the next step gives %v", err)
 	}
 }

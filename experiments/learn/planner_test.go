@@ -96,7 +96,9 @@ func TestPlannersAndLocalPoliciesRepeatAndResumeBitForBit(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	trapezoid := withPlanner(cartTask(0))
 	trapezoid.Structure = learn.Trapezoid
-	for name, c := range map[string]learn.Config{"planner": withPlanner(cartTask(1)), "planner on GPs alone": trapezoid, "local": cartTask(1)} {
+	for name, c := range map[string]learn.Config{
+		"planner with a filter": withPlanner(cartTask(1)), "planner on GPs alone": trapezoid, "planner that scouts": withPlanner(farTask()), "local": cartTask(1),
+	} {
 		t.Run(name, func(t *testing.T) {
 			if c.Structure == learn.Trapezoid {
 				testlong.Only(t)
@@ -178,20 +180,20 @@ func TestAPlannerThatForgetsFollowsAChangeWithinTheTrial(t *testing.T) {
 	}
 }
 
-func TestACheckpointWithoutItsPlanIsRefused(t *testing.T) {
-	c := withPlanner(cartTask(0))
-	c.Trials = 1
-	trial := mustRunTrials(t, c)[0]
-	trial.Checkpoint.Plan[1] = trial.Checkpoint.Plan[1][1:]
-	l := must(learn.New(t.Context(), c))
-	if _, err := l.Controller(t.Context()); err == nil {
-		t.Error("there is a controller before the first trial")
-	}
-	err := l.Resume(t.Context(), trial.Checkpoint, []*learn.Episode{trial.Episode})
-	if err == nil {
-		_, err = l.Controller(t.Context())
-	}
-	if err == nil || !strings.Contains(err.Error(), "has no plan of") {
-		t.Errorf("got %v", err)
+func TestResumeRefusesAPlanOfTheWrongSize(t *testing.T) {
+	for name, c := range map[string]learn.Config{"planner": withPlanner(cartTask(0)), "local": cartTask(0)} {
+		c.Trials, c.Search.Evaluations = 1, 2
+		trial := mustRunTrials(t, c)[0]
+		gains, offsets := trial.Checkpoint.Plan[0], trial.Checkpoint.Plan[1]
+		for _, plan := range [][][]float64{nil, {gains}, {gains, offsets[1:]}, {slices.Concat(gains, gains), offsets}} {
+			l := must(learn.New(t.Context(), c))
+			if _, err := l.Controller(t.Context()); err == nil {
+				t.Error("there is a controller before the first trial")
+			}
+			trial.Checkpoint.Plan = plan
+			if err := l.Resume(t.Context(), trial.Checkpoint, []*learn.Episode{trial.Episode}); err == nil || !strings.Contains(err.Error(), "has no plan of") {
+				t.Errorf("%s, with the plan %.1f: got %v", name, plan, err)
+			}
+		}
 	}
 }

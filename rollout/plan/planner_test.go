@@ -114,6 +114,29 @@ func TestEvenTheLastGainsAreThoseOfAnEndlessHorizon(t *testing.T) {
 	}
 }
 
+// The plant has two modes, askew to its signals so that rounding mixes them. The action reaches only the first.
+func TestAnUnstableModeOutOfReachDoesNotSpoilTheGainsOfAnother(t *testing.T) {
+	gains := func(growth float64) []float64 {
+		state := rollout.State{Spec: envs.Spec{Signals: []envs.Signal{{Name: "x"}, {Name: "y"}}, Actions: []envs.Action{{Name: "u", Lower: -1, Upper: 1}}}}
+		modes := mat.NewDense(2, 2, []float64{0.6, 0.8, -0.8, 0.6})
+		var change mat.Dense
+		change.Stack(product(modes.T(), mat.NewDiagDense(2, []float64{0.1, growth}), modes), modes.RowView(0).T())
+		p := must(plan.New(rollout.Loop{
+			State: state, Start: rollout.NewNormal(make([]float64, 2), make([]float64, 2)), Policy: gauss.Chain{}, Horizon: 20,
+			Transition: state.Differences(gauss.Linear(autodiff.FromMatrix(&change))), Cost: cost.Quadratic{},
+		}, plan.Settings{}))
+		if _, err := p.Improve(t.Context(), 1); err != nil {
+			t.Fatalf("with a growth of %v in each step: %v", growth, err)
+		}
+		return p.Plan.Gains.Data
+	}
+	want := gains(-0.5)
+	if closed := 1.1 + 0.6*want[0] + 0.8*want[1]; !(math.Abs(closed) < 1) {
+		t.Fatalf("beside a stable mode, the first still grows by a factor of %v", closed)
+	}
+	reference.Near(t, "gains", gains(1), want, 1e-3)
+}
+
 // swingStep moves a pendulum on by 0.1 s. Its motor can hold half its weight.
 func swingStep(theta, spin, torque float64) (float64, float64) {
 	spin += 0.1 * (5*torque - 10*math.Sin(theta))
