@@ -27,6 +27,7 @@ type Settings struct {
 	// rounding errors in predictions and their gradients grow with it. Zero means 500.
 	MaxSignalToNoise float64
 	// MinNoiseStd, if set, holds for each output the noise that it is known to have at least, such as its sensor's.
+	// It counts only up to the size of the targets.
 	MinNoiseStd []float64
 	// Smooth adds a weak prior against lengthscales below three times their input's spread. It keeps
 	// a few dozen observations of a physical system from being explained by wiggles.

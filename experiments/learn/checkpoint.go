@@ -22,7 +22,7 @@ type Checkpoint struct {
 	Variables [][]float64 `json:"variables"`
 	// Plan holds the gains and the offsets of the best plan, if the search made one.
 	Plan [][]float64 `json:"plan,omitempty"`
-	// Scouting says that the model found no way to the goal, so that the policy only goes as far toward it as it can.
+	// Scouting says that the model found no way to the goal, so that the policy only heads toward it.
 	Scouting bool `json:"scouting,omitempty"`
 }
 

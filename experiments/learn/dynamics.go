@@ -49,7 +49,7 @@ type Model struct {
 	// Posterior maps [rollout.State.ModelInputs] to the part of their changes that the structure does not imply.
 	Posterior *gpmodel.Posterior
 
-	idle bool // it found nothing but noise in what the equations miss, so predictions leave it out
+	idle bool // it found nothing but noise in what the equations miss, so predictions as last fitted leave it out
 }
 
 func newDynamics(s rollout.State, c Config) (*dynamics, error) {

@@ -48,7 +48,7 @@ type draft struct {
 //  3. The best two go on with the model's doubt and the sensors' noise.
 //
 // If the best plan does not come near the goal, the model holds that to be out of reach. Such a plan does little, and
-// so would teach nothing. The best sketch then takes its place, and scouts as far toward the goal as it can.
+// so would teach nothing. The best sketch then takes its place, and scouts toward the goal.
 func (l *Learner) bestPlan(ctx context.Context, work *tally) (_ *rollout.Plan, scouting bool, _ error) {
 	loop := l.planningLoop()
 	sketches, err := l.sketchPlans(ctx, loop, (l.config.Search.Evaluations+1)/2, work)

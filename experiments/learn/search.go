@@ -104,7 +104,7 @@ func (t *tally) add(work int) { t.report(int(t.done.Add(int64(work)))) }
 // Then the best sketch and the last policy descend on the true objective, and the lower prediction wins.
 func (l *Learner) search(ctx context.Context) (_ *Checkpoint, _ SearchSummary, err error) {
 	settings, loop := l.config.Search, l.loop()
-	loop.Horizon = l.config.PlanningHorizon
+	loop.Horizon = l.searchHorizon()
 	work := &tally{report: func(done int) { l.report("searching", done, max(done, (settings.Starts+4)*settings.Evaluations/2)) }}
 	var finalists []candidate
 	if l.last != nil {
@@ -124,7 +124,7 @@ func (l *Learner) search(ctx context.Context) (_ *Checkpoint, _ SearchSummary, e
 			sketches, err = []candidate{{policy: first}}, l.follow(first, planned)
 		}
 		if scouting {
-			l.note("the model finds no way to the goal yet, so the policy goes as far toward it as it can")
+			l.note("the model finds no way to the goal yet, so the policy only heads toward it")
 			finalists = nil
 		}
 		settings.Evaluations = (settings.Evaluations + 9) / 10
@@ -144,6 +144,18 @@ func (l *Learner) search(ctx context.Context) (_ *Checkpoint, _ SearchSummary, e
 	checkpoint := newCheckpoint(l.trial, winner.policy, planned)
 	checkpoint.Scouting = scouting
 	return checkpoint, work.summary, cmp.Or(ctx.Err(), winner.err)
+}
+
+// searchHorizon returns the planning horizon or, while the plant ends every trial early, three times the longest trial.
+// Far past a fall, a prediction says nothing of how to put it off.
+func (l *Learner) searchHorizon() int {
+	longest := 0
+	for _, e := range l.episodes {
+		if longest = max(longest, len(e.Actions)); !e.Terminated {
+			return l.config.PlanningHorizon
+		}
+	}
+	return min(l.config.PlanningHorizon, 3*longest+l.config.Delay)
 }
 
 // sketchPolicies descends from the last policy and from new ones, over half the horizon and with a cost twice as wide.

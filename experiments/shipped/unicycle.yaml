@@ -1,7 +1,6 @@
 summary: Keep a robot unicycle upright for ten seconds
 env: {name: unicycle}
 horizon: 67
-planning_horizon: 32
 cost:
   - kind: saturating
     of:  # the top's offset from the origin, its fall, and the heading
@@ -12,10 +11,10 @@ cost:
     width: 1
 success: {of: [theta, psi_f], within: 0.3, seconds: 10, rate: 0.9}
 # At rest no action reaches the roll, so a plan cannot hold it. Moments find a law that keeps the wheel moving.
-model: {structure: trapezoid, basis: 120}
+model: {structure: trapezoid, basis: 100, subset: 250}
 policy: {kind: linear}
 rollout: {method: moments}
-search: {starts: 2, evaluations: 150}
+search: {starts: 2, evaluations: 100}
 random_trials: 10
 random_range: 0.2
 trials: 30

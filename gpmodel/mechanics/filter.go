@@ -1,6 +1,7 @@
 package mechanics
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -31,6 +32,9 @@ func (m *Model) Filter() (*Filter, error) {
 //	φ = Rh    s = φᵀφ + r    w ← w + Rᵀφ e/s    R ← R − φφᵀR/(s + √(sr))
 func (f *Filter) Observe(input, change []float64) error {
 	p, n := f.problem, len(f.terms)
+	if len(input) == 0 || len(change) == 0 {
+		return errors.New("mechanics: there are no data")
+	}
 	inputs, changes := autodiff.Row(input...).Dense(), autodiff.Row(change...).Dense()
 	if err := p.check(inputs, changes); err != nil {
 		return err
