@@ -93,6 +93,7 @@ func TestAFilterRefusesBadRowsAndLearnsNothingFromThem(t *testing.T) {
 		want          string
 		input, change []float64
 	}{
+		{"no data", nil, nil},
 		{"the inputs are 1×2", []float64{1, 1}, []float64{1, 1}},
 		{"the changes 1×3", []float64{1, 1, 1}, []float64{1, 1, 1}},
 		{"not all finite", []float64{1, math.NaN(), 1}, []float64{1, 1}},
