@@ -97,7 +97,7 @@ type fit struct {
 func (f *fit) setData(inputs, changes mat.Matrix) {
 	f.inputs, f.changes, f.haste = inputs, changes, f.turns(changes)
 	for t, turn := range f.haste {
-		f.haste[t] = 1 + math.Pow(turn/longestTurn, 2)
+		f.haste[t] = 1 + (turn/longestTurn)*(turn/longestTurn)
 	}
 }
 
