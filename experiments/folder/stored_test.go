@@ -21,6 +21,7 @@ import (
 	"github.com/gopilco/pilco/experiments/folder"
 	"github.com/gopilco/pilco/experiments/learn"
 	"github.com/gopilco/pilco/experiments/report"
+	"github.com/gopilco/pilco/internal/vec"
 	"github.com/gopilco/pilco/policy"
 )
 
@@ -63,6 +64,9 @@ func TestARunOfFormat2OpensWhole(t *testing.T) {
 
 // The model is not read back but fitted again, which must give the one that was stored.
 func TestARunOfFormat1KeepsItsModel(t *testing.T) {
+	if vec.Path() != "avx2" {
+		t.Skip("the run was made on the AVX2 kernels, and where a fit stops depends on rounding; set GODEBUG=cpu.avx512f=off")
+	}
 	dir := copyOf(t, format1)
 	lines := bytes.SplitAfter(sure(fs.ReadFile(format1, "trials.jsonl")), []byte("\n"))
 	sure(0, os.WriteFile(filepath.Join(dir, "trials.jsonl"), slices.Concat(lines[:2]...), 0o666))
