@@ -4337,63 +4337,78 @@ skip1:
 	RET
 
 // func transposeBlockAVX2(dst []float64, src []float64, rows int, cols int, dstStride int, srcStride int)
-// Requires: AVX, CMOV
+// Requires: AVX, CMOV, MMX+
 TEXT ·transposeBlockAVX2(SB), NOSPLIT, $0-80
-	MOVQ dstStride+64(FP), AX
-	SHLQ $0x03, AX
-	MOVQ srcStride+72(FP), CX
-	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ cols+56(FP), BX
-	SUBQ $+4, BX
+	MOVQ   dstStride+64(FP), AX
+	SHLQ   $0x03, AX
+	MOVQ   srcStride+72(FP), CX
+	SHLQ   $0x03, CX
+	MOVQ   $+0, DX
+	IMUL3Q $+12, AX, BX
+	ADDQ   BX, DX
+	MOVQ   $+0, BX
+	MOVQ   cols+56(FP), SI
+	SUBQ   $+4, SI
 
 loop1:
-	MOVQ $+0, SI
-	MOVQ rows+48(FP), DI
-	SUBQ $+4, DI
+	MOVQ $+0, DI
+	MOVQ rows+48(FP), R8
+	SUBQ $+4, R8
 
 loop3:
-	MOVQ           SI, R8
-	IMULQ          CX, R8
-	ADDQ           src_base+24(FP), R8
-	LEAQ           (R8)(DX*8), R8
-	LEAQ           (R8)(CX*2), R9
-	ADDQ           CX, R9
-	VBROADCASTF128 (R8), Y0
-	VINSERTF128    $0x01, (R8)(CX*2), Y0, Y0
-	VBROADCASTF128 (R8)(CX*1), Y1
-	VINSERTF128    $0x01, (R9), Y1, Y1
+	MOVQ           DI, R9
+	IMULQ          CX, R9
+	ADDQ           src_base+24(FP), R9
+	LEAQ           (R9)(BX*8), R9
+	LEAQ           (R9)(CX*2), R10
+	ADDQ           CX, R10
+	VBROADCASTF128 (R9), Y0
+	VINSERTF128    $0x01, (R9)(CX*2), Y0, Y0
+	VBROADCASTF128 (R9)(CX*1), Y1
+	VINSERTF128    $0x01, (R10), Y1, Y1
 	VUNPCKLPD      Y1, Y0, Y2
 	VUNPCKHPD      Y1, Y0, Y0
-	VBROADCASTF128 16(R8), Y1
-	VINSERTF128    $0x01, 16(R8)(CX*2), Y1, Y1
-	VBROADCASTF128 16(R8)(CX*1), Y3
-	VINSERTF128    $0x01, 16(R9), Y3, Y3
+	VBROADCASTF128 16(R9), Y1
+	VINSERTF128    $0x01, 16(R9)(CX*2), Y1, Y1
+	VBROADCASTF128 16(R9)(CX*1), Y3
+	VINSERTF128    $0x01, 16(R10), Y3, Y3
 	VUNPCKLPD      Y3, Y1, Y4
 	VUNPCKHPD      Y3, Y1, Y1
-	MOVQ           DX, R8
-	IMULQ          AX, R8
-	ADDQ           dst_base+0(FP), R8
-	LEAQ           (R8)(SI*8), R8
-	LEAQ           (R8)(AX*2), R9
-	ADDQ           AX, R9
-	VMOVUPD        Y2, (R8)
-	VMOVUPD        Y0, (R8)(AX*1)
-	VMOVUPD        Y4, (R8)(AX*2)
-	VMOVUPD        Y1, (R9)
-	CMPQ           SI, DI
+	MOVQ           BX, R11
+	IMULQ          AX, R11
+	ADDQ           dst_base+0(FP), R11
+	LEAQ           (R11)(DI*8), R11
+	LEAQ           (R11)(AX*2), R12
+	ADDQ           AX, R12
+	VMOVUPD        Y2, (R11)
+	VMOVUPD        Y0, (R11)(AX*1)
+	VMOVUPD        Y4, (R11)(AX*2)
+	VMOVUPD        Y1, (R12)
+	PREFETCHT0     128(R9)
+	PREFETCHT0     (R11)(DX*1)
+	ADDQ           AX, R11
+	PREFETCHT0     128(R9)(CX*1)
+	PREFETCHT0     (R11)(DX*1)
+	ADDQ           AX, R11
+	PREFETCHT0     128(R9)(CX*2)
+	PREFETCHT0     (R11)(DX*1)
+	ADDQ           AX, R11
+	PREFETCHT0     128(R10)
+	PREFETCHT0     (R11)(DX*1)
+	ADDQ           AX, R11
+	CMPQ           DI, R8
 	JGE            done4
-	ADDQ           $+4, SI
-	CMPQ           SI, DI
-	CMOVQGT        DI, SI
+	ADDQ           $+4, DI
+	CMPQ           DI, R8
+	CMOVQGT        R8, DI
 	JMP            loop3
 
 done4:
-	CMPQ    DX, BX
+	CMPQ    BX, SI
 	JGE     done2
-	ADDQ    $+4, DX
-	CMPQ    DX, BX
-	CMOVQGT BX, DX
+	ADDQ    $+4, BX
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
 	JMP     loop1
 
 done2:

@@ -73,8 +73,9 @@ func (w *Work) run(p *product, s structure) {
 		m, n, p.m, p.n, s = 1, m, 1, m, structure{}
 	}
 	p.bPanel, p.bZeros = shapes[path].tileCols, noZeros
+	rereadsA := n > 4 && m > n && m*k > 16*cached // inner products pass over A once for every four columns
 	switch {
-	case p.bDown == 1 && p.aAcross == 1 && (m*n <= 16 && p.bAcross > 1 || m <= 2 && k > 8 || min(m, n) <= 16 && k >= 32):
+	case p.bDown == 1 && p.aAcross == 1 && !rereadsA && (m*n <= 16 && p.bAcross > 1 || m <= 2 && k > 8 || min(m, n) <= 16 && k >= 32):
 		innerProducts(p)
 	case k*n > cached || p.aAcross != 1 && m*k > cached || m > smallTriangle && s != structure{}:
 		w.multiplyBlocks(matrix{p.c, p.cDown, 1}, matrix{p.a, p.aDown, p.aAcross}, matrix{p.b, p.bDown, p.bAcross}, m, k, n, p.sign, s)
@@ -92,7 +93,8 @@ func (w *Work) multiplyBlocks(c, a, b matrix, m, k, n int, sign float64, s struc
 	// Rearranging an operand pays only if it is read several times.
 	nearby := k*b.down <= 8*cached && b.down%shapes[path].tileCols == 0 // all of B is in the second-level cache, in whole panels
 	packA, packB := a.across != 1 && m*k > cached && n > 2*blockCols, b.across != 1 || m > 2*tileRows && !nearby
-	depth, width := evenShare(k, blockDepth, 1), evenShare(n, blockCols, shapes[path].tileCols)
+	depth := evenShare(k, blockDepth, 1)
+	width := evenShare(n, blockDepth/depth*blockCols, shapes[path].tileCols)
 	if !packB && k*n > 16*cached {
 		depth, width = 16, n // few enough rows for the processor to see them coming
 	}

@@ -25,6 +25,9 @@ func (isa) transposeBlock() {
 		ctx.LEAQ(mem{Base: p, Index: col, Scale: 8}, p)
 		return newStrided(p, stride, 4)
 	}
+	// The processor foresees neither so many streams nor such short runs, so each square fetches one further along.
+	ahead := integer(imm(0))
+	advance(ahead, dstStride, 12)
 	byFours(argument("cols"), func(j register) {
 		byFours(argument("rows"), func(i register) {
 			src := corner("src", i, srcStride, j)
@@ -39,7 +42,13 @@ func (isa) transposeBlock() {
 				even, odd := interleave(halves[0], halves[1])
 				columns = append(columns, even, odd)
 			}
-			avx2.store(columns, corner("dst", j, dstStride, i).row, nil)
+			dst := corner("dst", j, dstStride, i)
+			avx2.store(columns, dst.row, nil)
+			for row := range 4 {
+				ctx.PREFETCHT0(src.row(row).Offset(128))
+				ctx.PREFETCHT0(mem{Base: dst.bases[0], Index: ahead, Scale: 1})
+				ctx.ADDQ(dstStride, dst.bases[0])
+			}
 		})
 	})
 }
