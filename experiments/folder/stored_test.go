@@ -21,7 +21,6 @@ import (
 	"github.com/gopilco/pilco/experiments/folder"
 	"github.com/gopilco/pilco/experiments/learn"
 	"github.com/gopilco/pilco/experiments/report"
-	"github.com/gopilco/pilco/internal/vec"
 	"github.com/gopilco/pilco/policy"
 )
 
@@ -62,22 +61,22 @@ func TestARunOfFormat2OpensWhole(t *testing.T) {
 	opensWhole(t, format2, learn.Mechanics, [][]float64{{-2.2305114566974913}, {0.186452286523451}, {-2.5}})
 }
 
-// The model is not read back but fitted again, which must give the one that was stored.
+// The model is not read back but fitted again, and must predict the last trial as the stored one did.
 func TestARunOfFormat1KeepsItsModel(t *testing.T) {
-	if vec.Path() != "avx2" {
-		t.Skip("the run was made on the AVX2 kernels, and where a fit stops depends on rounding; set GODEBUG=cpu.avx512f=off")
-	}
 	dir := copyOf(t, format1)
 	lines := bytes.SplitAfter(sure(fs.ReadFile(format1, "trials.jsonl")), []byte("\n"))
 	sure(0, os.WriteFile(filepath.Join(dir, "trials.jsonl"), slices.Concat(lines[:2]...), 0o666))
 	f := sure(folder.Open(dir, experiments.Registry{}))
-	want := sure(f.Lesson(3)).Model
-	got := sure(sure(folder.Run(t.Context(), dir, f.Experiment, folder.Hooks{})).Lesson(3)).Model
-	for i, output := range want.Outputs {
-		same := func(a, b folder.Hyperparameter) bool { return floats.EqualApprox(a.Values, b.Values, 1e-3) }
-		if got.Equations != nil || !slices.EqualFunc(got.Outputs[i].Kernel, output.Kernel, same) {
-			t.Errorf("the model is now %v, and was %v", got, want)
-		}
+	want := sure(f.Lesson(3))
+	got := sure(sure(folder.Run(t.Context(), dir, f.Experiment, folder.Hooks{})).Lesson(3))
+	if got.Model.Equations != nil {
+		t.Errorf("the model now has the equations %v", got.Model.Equations)
+	}
+	same := func(a, b learn.Accuracy) bool {
+		return floats.EqualFunc(a.Error, b.Error, func(x, y float64) bool { return math.Abs(x/y-1) <= 1e-3 })
+	}
+	if len(want.Review.Unseen) == 0 || !slices.EqualFunc(got.Review.Unseen, want.Review.Unseen, same) {
+		t.Errorf("its errors are now %v, and were %v", got.Review.Unseen, want.Review.Unseen)
 	}
 }
 
