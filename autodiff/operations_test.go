@@ -30,6 +30,8 @@ func binary(a, b ad.Shape, f func(a, b expr) expr) operationCase {
 
 func definite(x expr) expr { return x.MatMul(x.T()).Add(x.Graph().Eye(x.Rows())) }
 
+func deviance(x, b expr) expr { return definite(x).Deviance(b) }
+
 func pairSum(x ...expr) expr {
 	return ad.PairSum(definite(x[0]), x[1], x[2], x[3], x[4], x[5].Symmetric())
 }
@@ -124,6 +126,13 @@ func operationCases() map[string]operationCase {
 		"solvelower":   binary(square, tall, func(a, b expr) expr { return factor(a).SolveLower(b) }),
 		"solvelowerT":  binary(square, batch, func(a, b expr) expr { return factor(a).SolveLowerT(b) }),
 		"mullower":     binary(square, batch, func(a, b expr) expr { return factor(a).MulLower(b) }),
+
+		"deviance":            binary(shape(1, 3, 3), shape(1, 3, 1), deviance),
+		"deviance of a batch": binary(square, shape(1, 3, 1), deviance),
+		"gradient of a deviance": binary(shape(1, 3, 3), shape(1, 3, 1), func(a, b expr) expr {
+			_, gradient := ad.Pullback(func(a expr) expr { return deviance(a, b) }, a, b.Sum())
+			return gradient
+		}),
 
 		"bumps": bumps(4, 5, 1, false), "bumps with own weights": bumps(4, 5, 4, false), "bumps with a root": bumps(4, 5, 1, true),
 		"fused bumps":                  withConstants(bumps(2, 5, 1, false)),

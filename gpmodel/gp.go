@@ -65,8 +65,7 @@ func plusDiagonal(m, d autodiff.Expr) autodiff.Expr {
 //
 //	½ yᵀC⁻¹y + ½ ln|C| + (n/2) ln 2π
 func (o Output) NegLogLikelihood(x, y autodiff.Expr) autodiff.Expr {
-	c := o.gram(x)
-	return y.T().MatMul(c.Solve(y)).Add(c.LogDet()).Shift(float64(y.Rows()) * math.Log(2*math.Pi)).Scale(0.5)
+	return o.gram(x).Deviance(y).Shift(float64(y.Rows()) * math.Log(2*math.Pi)).Scale(0.5)
 }
 
 func (p *GP) checkKernels() error {

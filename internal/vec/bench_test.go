@@ -42,7 +42,7 @@ func BenchmarkElementwise(b *testing.B) {
 	for _, n := range []int{1, 6, 36, 400} {
 		dst, x := make([]float64, n), random(b, n)
 		measure(b, fmt.Sprint("Add/n=", n), perEntry, n, func() { Add(dst, x, x) })
-		measure(b, fmt.Sprint("Dot/n=", n), perEntry, n, func() { dst[0] = Dot(x, x) })
+		measure(b, fmt.Sprint("Dot/n=", n), perEntry, n, func() { dst[0] = dot(x, x) })
 		for _, f := range functions {
 			measure(b, fmt.Sprint(f.name, "/n=", n), perEntry, n, func() { f.vector(dst, x) })
 		}

@@ -22,9 +22,6 @@ func Scale(dst, a []float64, s float64) { scale(dst, a[:len(dst)], s) }
 // AddScaled adds s·a to dst.
 func AddScaled(dst, a []float64, s float64) { addScaled(dst, a[:len(dst)], s) }
 
-// Dot returns Σ aᵢbᵢ over the length of a.
-func Dot(a, b []float64) float64 { return dot(a, b[:len(a)]) }
-
 // Sum returns Σ aᵢ.
 func Sum(a []float64) float64 { return sum(a) }
 

@@ -74,11 +74,11 @@ func TestSums(t *testing.T) {
 				for i := range n {
 					total, inner, want[i] = total+a[i], inner+a[i]*b[i], b[i]+0.3*a[i]
 				}
-				expectNear(t, []float64{Sum(a), Dot(a, b)}, []float64{total, inner}, 1e-14, "Sum and Dot", n)
+				expectNear(t, []float64{Sum(a), dot(a, b)}, []float64{total, inner}, 1e-14, "Sum and Dot", n)
 				AddScaled(b, a, 0.3)
 				expectNear(t, b, want, 3e-16, "AddScaled", n)
 				if n > 0 {
-					if a[s.IntN(n)] = math.Inf(-1); !math.IsInf(Sum(a), -1) || !math.IsInf(Dot(a, a), 1) {
+					if a[s.IntN(n)] = math.Inf(-1); !math.IsInf(Sum(a), -1) || !math.IsInf(dot(a, a), 1) {
 						t.Fatalf("length %d: an infinity was lost", n)
 					}
 				}

@@ -235,7 +235,7 @@ func TestAnyAlignmentGivesTheSameBitsWithoutAllocating(t *testing.T) {
 			w.InvertCholesky(a, b, n)
 			w.SolveLower(a, b, a, n, n, true)
 			Sin(b, a)
-			b[0] = Dot(a, b) + Sum(a)
+			b[0] = dot(a, b) + Sum(a)
 			p.Nu = b
 			w.PairMoments(a, p)
 		}

@@ -40,7 +40,7 @@ func entryForEntry(w *Work) map[string]trial {
 		"Add": ofVectors(Add), "Sub": ofVectors(Sub), "Mul": ofVectors(Mul), "Div": ofVectors(Div), "MulExp2": ofVectors(MulExp2),
 		"Scale":        ofVectors(func(dst, a, b []float64) { Scale(dst, a, b[0]) }),
 		"AddScaled":    ofVectors(func(dst, a, b []float64) { copy(dst, a); AddScaled(dst, b, a[0]) }),
-		"Dot":          ofVectors(func(dst, a, b []float64) { fill(dst, Dot(a, b)) }),
+		"Dot":          ofVectors(func(dst, a, b []float64) { fill(dst, dot(a, b)) }),
 		"Sum":          ofVectors(func(dst, a, _ []float64) { fill(dst, Sum(a)) }),
 		"SinCos, sin":  ofVectors(func(dst, a, b []float64) { SinCos(dst, b, a) }),
 		"SinCos, cos":  ofVectors(func(dst, a, b []float64) { SinCos(b, dst, a) }),
