@@ -53,27 +53,6 @@ func (l *Learner) newPolicy(random *rand.Rand) policy.Bounded {
 	return p
 }
 
-// toolboxScales returns features drawn from the start, and the scales under which a new RBF policy has the toolbox's
-// lengthscales: 1 in the plant's own units, and 0.7 for a sine or a cosine.
-func (l *Learner) toolboxScales(random *rand.Rand) (features autodiff.Value, center, spread []float64) {
-	const draws = 100
-	var rows [][]float64
-	start := l.start()
-	for range draws {
-		var plain, waves []float64
-		for i, marginal := range start {
-			if x := marginal.Draw(random); i < len(l.state.Spec.Signals) && l.state.Spec.Signals[i].Angle {
-				waves = append(waves, math.Sin(x), math.Cos(x))
-			} else {
-				plain = append(plain, x)
-			}
-		}
-		rows = append(rows, slices.Concat(plain, waves))
-		spread = slices.Concat(slices.Repeat([]float64{0.5}, len(plain)), slices.Repeat([]float64{0.35}, len(waves)))
-	}
-	return autodiff.FromRows(rows), make([]float64, len(spread)), spread
-}
-
 func (l *Learner) limits() (limits policy.Squash) {
 	for _, a := range l.state.Spec.Actions {
 		limits.Lower, limits.Upper = append(limits.Lower, a.Lower), append(limits.Upper, a.Upper)
@@ -104,7 +83,9 @@ func (t *tally) add(work int) { t.report(int(t.done.Add(int64(work)))) }
 // Then the best sketch and the last policy descend on the true objective, and the lower prediction wins.
 func (l *Learner) search(ctx context.Context) (_ *Checkpoint, _ SearchSummary, err error) {
 	settings, loop := l.config.Search, l.loop()
-	loop.Horizon = l.searchHorizon()
+	if loop.Horizon = l.searchHorizon(); settings.Direct {
+		loop.State.Spec = withoutSensorNoise(loop.State.Spec)
+	}
 	work := &tally{report: func(done int) { l.report("searching", done, max(done, (settings.Starts+4)*settings.Evaluations/2)) }}
 	var finalists []candidate
 	if l.last != nil {

@@ -124,6 +124,25 @@ func TestADirectSearchIsOneDescent(t *testing.T) {
 	}
 }
 
+func TestADirectSearchLeavesOutTheSensorsNoise(t *testing.T) {
+	c := cartTask(0)
+	c.Policy, c.Structure, c.Success, c.Trials = policy.NewLinear, learn.Plain, nil, 1
+	c.Search = learn.Search{Evaluations: 1, Direct: true}
+	quiet := mustRunTrials(t, c)[0]
+
+	spec := cartSpec()
+	spec.Signals[0].NoiseStd = 1
+	c.Env = func(context.Context) (envs.Env, error) { return envs.NewODE(spec, pushed) }
+	l, err := learn.New(t.Context(), c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	noisy, err := l.Learn(t.Context(), quiet.Episode)
+	if err != nil || noisy.Search.InitialCost != quiet.Search.InitialCost {
+		t.Errorf("the search starts at %v, and with a noisier sensor at %v; error %v", quiet.Search.InitialCost, noisy.Search.InitialCost, err)
+	}
+}
+
 // rigTask is cartTask on a plant that is no simulator, so that there is no evaluation.
 func rigTask() learn.Config {
 	c := cartTask(0)

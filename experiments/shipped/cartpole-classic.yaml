@@ -7,7 +7,7 @@ cost:
     target: &top [0, 0.5]
     width: 0.25
 success: {of: *tip, target: *top, within: 0.06, seconds: 1, rate: 0.9}
-model: {structure: plain}
+model: {structure: plain, max_signal_to_noise: 1000}
 policy: {kind: rbf, basis: 10}
 rollout: {method: moments}
 search: {direct: true}
