@@ -91,9 +91,6 @@ func (e *Experiment) Learner(ctx context.Context, env envs.Env, adjust func(*lea
 		err = under("rollout.method", method.Check(state))
 	}
 	if err == nil {
-		err = e.checkSize(state, c.Rollout)
-	}
-	if err == nil {
 		c.Fit.Mean, err = e.priorMean(state)
 	}
 	if err != nil {

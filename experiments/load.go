@@ -3,6 +3,7 @@ package experiments
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -19,10 +20,27 @@ func Load(name string, r Registry, sets ...string) (*Experiment, error) {
 	if err == nil {
 		return Parse(name, text, r, sets...)
 	}
-	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `./\`) || slices.Contains(r.Names(), name) {
+	if slices.Contains(r.Names(), name) {
+		return Named(name, r, sets...)
+	}
+	if meant := withExtension(name); meant != "" && errors.Is(err, fs.ErrNotExist) {
+		return nil, Refusef(name, "there is no experiment of this name; did you mean %q?", meant)
+	}
+	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `./\`) {
 		return Named(name, r, sets...)
 	}
 	return nil, &Error{Err: err}
+}
+
+// withExtension returns another file whose name differs only by the extension of YAML, or by the one that Notepad adds.
+func withExtension(name string) string {
+	stem := strings.TrimSuffix(strings.TrimSuffix(name, ".yaml"), ".yml")
+	for _, other := range []string{stem + ".yaml", stem + ".yml", name + ".txt"} {
+		if _, err := os.Stat(other); err == nil {
+			return other
+		}
+	}
+	return ""
 }
 
 // Named is [Parse] for a shipped or a registered experiment.

@@ -32,7 +32,7 @@ func policyKinds(steps int) table[Policy, policy.Kind] {
 			nil, just[Policy, policy.Kind](nil)},
 		"local": {"linear laws along a planned path, blended by how near each is", []string{"laws"},
 			func(p *Policy) (policy.Kind, error) {
-				p.Laws = cmp.Or(p.Laws, max(1, min(steps, learn.MaxLaws)))
+				p.Laws = cmp.Or(p.Laws, min(steps, learn.MaxLaws))
 				return policy.NewLocal(p.Laws), nil
 			}},
 		planner: {"plans afresh at every step while the model learns, and so cannot be exported", []string{"iterations"},

@@ -34,7 +34,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 		"cost.kind":      optionsOf(costKinds()),
 		"model.kind":     optionsOf(modelKinds()),
 		"model.kernel":   optionsOf(kernels()),
-		"policy.kind":    optionsOf(policyKinds(40)),
+		"policy.kind":    optionsOf(policyKinds(0)),
 		"rollout.method": optionsOf(rolloutMethods()),
 	}}
 	e.Env, e.Episodes, e.Success.Of, e.Success.Within = Env{}, 0, nil, 0 // what is left are defaults

@@ -32,7 +32,7 @@ type Rollout struct {
 
 func rolloutMethods() table[Rollout, rollout.Method] {
 	return table[Rollout, rollout.Method]{
-		"auto":    {"moments or, if an angle starts too widely for one Gaussian, particles", nil, just[Rollout, rollout.Method](nil)},
+		"auto":    {"particles for equations of motion, a local policy, a planner, or an angle that starts too widely for one Gaussian; otherwise moments", nil, just[Rollout, rollout.Method](nil)},
 		"moments": {"exact moment matching", nil, just[Rollout, rollout.Method](rollout.Gaussian{})},
 		"particles": {"many simulated trials, which suit any start", []string{"particles", "draws"},
 			func(r *Rollout) (rollout.Method, error) {

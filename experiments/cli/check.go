@@ -31,7 +31,7 @@ func (c checkCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	if err := l.Close(); err != nil {
+	if err := errors.Join(e.CheckLearnable(l.State()), l.Close()); err != nil {
 		return err
 	}
 	spec, simulated := env.Spec(), e.Simulated(env)

@@ -183,7 +183,10 @@ func (p Point) probe(ctx context.Context) (simulated bool, err error) {
 	if err != nil {
 		return false, p.blame(err)
 	}
-	return p.Experiment.Simulated(env), l.Close()
+	if err := errors.Join(p.Experiment.CheckLearnable(l.State()), l.Close()); err != nil {
+		return false, p.blame(err)
+	}
+	return p.Experiment.Simulated(env), nil
 }
 
 // blame names the grid value that is at fault, or else the whole point.
