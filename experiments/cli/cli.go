@@ -110,7 +110,7 @@ func (a experimentArgs) load(r experiments.Registry) (*experiments.Experiment, e
 	if a.Seed != nil {
 		a.Set = append(a.Set, fmt.Sprint("seed=", *a.Seed))
 	}
-	if info, err := os.Stat(a.Experiment); err == nil && info.IsDir() && folder.Holds(a.Experiment) && !slices.Contains(r.Names(), a.Experiment) {
+	if isDir(a.Experiment) && folder.Holds(a.Experiment) && !slices.Contains(r.Names(), a.Experiment) {
 		return nil, experiments.Refusef(a.Experiment, "this is a run folder; give the experiment.yaml inside it and, to resume, the folder as --out")
 	}
 	return experiments.Load(a.Experiment, r, a.Set...)

@@ -7,12 +7,11 @@ import (
 	"fmt"
 
 	"github.com/gopilco/pilco/experiments/folder"
-	"github.com/gopilco/pilco/experiments/learn"
 )
 
 type evalCommand struct {
 	Dir      string `arg:"" help:"A run folder."`
-	Episodes *int   `help:"The number of fresh starts. The default is the experiment's, or else 100 on a simulator and 1 on a real plant." placeholder:"N"`
+	Episodes *int   `help:"The number of fresh starts. The default is the experiment's, or else 100 on a simulator, 10 for a planner on one, and 1 on a real plant." placeholder:"N"`
 	JSON     bool   `help:"Print one JSON object."`
 }
 
@@ -21,12 +20,8 @@ func (c evalCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	usual := 1
-	if f.Simulated {
-		usual = learn.DefaultEpisodes
-	}
 	d := newDisplay(a.stderr)
-	score, err := f.Evaluate(ctx, *cmp.Or(c.Episodes, new(cmp.Or(f.Experiment.Episodes, usual))), d.hooks())
+	score, err := f.Evaluate(ctx, *cmp.Or(c.Episodes, new(f.UsualEpisodes())), d.hooks())
 	if d.close(); err != nil {
 		return err
 	}

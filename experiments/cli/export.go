@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -15,19 +16,19 @@ import (
 type exportCommand struct {
 	Dir    string `arg:"" help:"A run folder, or a policy.json file."`
 	Format string `required:"" enum:"c,onnx" help:"c for a C99 header, or onnx." placeholder:"c|onnx"`
-	Out    string `help:"The file to write, or - for standard output. The default is policy.h or policy.onnx, beside the policy." placeholder:"FILE"`
+	Out    string `help:"The file to write, a folder for it, or - for standard output. The default is policy.h or policy.onnx, beside the policy." placeholder:"FILE"`
 	Name   string `default:"policy" help:"What every name in the C header starts with."`
 }
 
 // Run reads the policy alone, so that a run with a program's own parts exports without them.
 func (c exportCommand) Run(_ context.Context, a *app) error {
 	path := c.Dir
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if isDir(path) {
 		path = (&folder.Folder{Dir: path}).PolicyPath()
 	}
 	stored, err := policy.Read(path)
 	if errors.Is(err, os.ErrNotExist) {
-		if f, err := folder.Open(c.Dir, a.registry); err == nil && f.Experiment.Plans() {
+		if f, err := folder.Open(c.Dir, a.registry); err == nil && len(f.Trials) > 0 {
 			_, why := f.Policy()
 			return why
 		}
@@ -43,12 +44,12 @@ func (c exportCommand) Run(_ context.Context, a *app) error {
 	if err != nil {
 		return &experiments.Error{Place: path, Err: err}
 	}
-	switch c.Out {
-	case "-":
+	if c.Out == "-" {
 		_, err = a.stdout.Write(content)
 		return err
-	case "":
-		c.Out = filepath.Join(filepath.Dir(path), name)
+	}
+	if c.Out = cmp.Or(c.Out, filepath.Dir(path)); isDir(c.Out) {
+		c.Out = filepath.Join(c.Out, name)
 	}
 	if sameFile(c.Out, path) {
 		return experiments.Refusef("--out", "that is the policy itself; choose another file")
@@ -58,6 +59,11 @@ func (c exportCommand) Run(_ context.Context, a *app) error {
 	}
 	printf(a.stdout, "%s\n", c.Out)
 	return nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func sameFile(a, b string) bool {

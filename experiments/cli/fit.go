@@ -78,9 +78,10 @@ func assess(ctx context.Context, out io.Writer, f *folder.Folder) error {
 }
 
 func printHeldOut(out io.Writer, f *folder.Folder, held learn.HeldOut) {
+	// The error of a few forecasts is luck, so the table goes only as far ahead as half of them do.
 	farthest := 0
-	for _, forecast := range held.Model {
-		farthest = max(farthest, len(forecast.Means))
+	for farthest < stepsAhead && 2*learn.AccuracyAt(farthest+1, held.Model).Count >= max(len(held.Model), 1) {
+		farthest++
 	}
 	if farthest == 0 {
 		printf(out, "there are too few steps for a held-out test\n")

@@ -62,7 +62,7 @@ func (r *reporter) finish(ctx context.Context, f *folder.Folder, stdout io.Write
 	} else {
 		findings, err := r.writer.Write(ctx, f)
 		printFindings(stdout, findings)
-		if r.note(err); err == nil && len(findings) == 0 && f.Experiment.Success != nil && !f.FromLogs(len(f.Trials)) {
+		if r.note(err); err == nil && len(findings) == 0 && f.Experiment.Success != nil && !f.Untried() {
 			printf(stdout, "no fault found; if the cost is still falling, go on with --set trials=%d\n", 2*len(f.Trials))
 		}
 	}

@@ -13,7 +13,7 @@ import (
 type runCommand struct {
 	experimentArgs
 	folderArgs
-	Log []string `help:"Learn first from this CSV log of the plant. May be repeated." placeholder:"FILE" sep:"none"`
+	Log []string `help:"Learn first from this CSV log of the plant, or from all that match a pattern. May be repeated." placeholder:"FILE" sep:"none"`
 }
 
 // folderArgs are the arguments of every command that writes a run folder.
@@ -42,7 +42,7 @@ func (c runCommand) Run(ctx context.Context, a *app) error {
 	}
 	hooks.Learned = func(f *folder.Folder) error {
 		t := f.Last()
-		printf(d, "trial %2d  plant %5.1f s  wall %5.1f s  predicted %6.2f  %s\n", t.Number, t.Interaction, t.Elapsed, t.PredictedCost, brief(t.Score, e))
+		printf(d, "trial %2d  plant %5.1f s  wall %5.1f s  %s\n", t.Number, t.Interaction, t.Elapsed, figures(f))
 		page.update(f)
 		return nil
 	}
@@ -54,8 +54,13 @@ func (c runCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	t := f.Last()
-	printf(a.stdout, "%s, with %.4g s on the plant and %.1f s in all\n%s\n", verdict(t, e), t.Interaction, t.Elapsed, brief(t.Score, e))
-	if t.Solved && t.Episodes == 1 && e.Episodes == 0 {
+	printf(a.stdout, "%s, with %.4g s on the plant and %.1f s in all\n", verdict(t, e), t.Interaction, t.Elapsed)
+	if f.Untried() {
+		printf(a.stdout, "what was learned has not been tried on the plant; go on with --set trials=%d\n", max(t.Number, e.RandomTrials)+1)
+	} else {
+		printf(a.stdout, "%s\n", brief(t.Score, e))
+	}
+	if t.Solved && !f.Evaluated(t) {
 		printf(a.stdout, "that is the last trial's own score; test it on more episodes with eval\n")
 	}
 	a.printPolicy(f)
@@ -81,6 +86,16 @@ func verdict(t folder.Trial, e *experiments.Experiment) string {
 		return fmt.Sprintf("solved, and trials used up after trial %d", t.Number)
 	}
 	return fmt.Sprintf("solved after trial %d", t.Number)
+}
+
+// figures returns the last trial's score and prediction. They stand as a pair only if they are of the same policy.
+func figures(f *folder.Folder) string {
+	t := f.Last()
+	score := brief(t.Score, f.Experiment)
+	if f.Evaluated(t) {
+		return fmt.Sprintf("predicted %6.2f  %s", t.PredictedCost, score)
+	}
+	return fmt.Sprintf("%s  predicted next %6.2f", score, t.PredictedCost)
 }
 
 // brief returns a score on one line.

@@ -85,7 +85,7 @@ func (f *Folder) recorder() func(trial int, e *learn.Episode) error {
 		}
 		text := f.appendReading(nil, e, len(e.Actions))
 		written += len(text)
-		return extend(f.trialPath(trial, ".csv"), written-len(text), text)
+		return extend(f.trialPath(trial, ".csv"), written-len(text), text, e.Done || !f.Simulated) // a simulator can repeat what a power cut loses
 	}
 }
 
@@ -154,8 +154,8 @@ func (f *Folder) readEpisode(path string) (*learn.Episode, error) {
 	if err != nil {
 		return nil, err
 	}
-	text = bytes.TrimRight(text, "\x00") // what a file system may leave after a power cut
-	e, header := &learn.Episode{}, f.header()
+	text = plain(bytes.TrimRight(text, "\x00")) // what a file system may leave after a power cut
+	e, header := &learn.Episode{}, plain(f.header())
 	body, ok := bytes.CutPrefix(text, header)
 	if bytes.HasPrefix(header, text) {
 		return e, nil

@@ -24,6 +24,19 @@ type Evaluation struct {
 	Solved *bool `json:"solved"`
 }
 
+// UsualEpisodes returns the experiment's number of episodes, or else one that suits what an episode costs.
+func (f *Folder) UsualEpisodes() int {
+	switch {
+	case f.Experiment.Episodes > 0:
+		return f.Experiment.Episodes
+	case !f.Simulated:
+		return 1
+	case f.Experiment.Plans():
+		return enoughEpisodes
+	}
+	return learn.DefaultEpisodes
+}
+
 // Evaluate starts the plant, and runs the latest policy from fresh starts that learning never used.
 // It changes nothing in the folder. A plant that is not simulated is refused while a run is using it.
 func (f *Folder) Evaluate(ctx context.Context, episodes int, hooks Hooks) (_ Evaluation, err error) {

@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,6 +34,11 @@ func read(path string) ([]byte, error) {
 	return text, nil
 }
 
+// plain undoes what an editor or a checkout on Windows does to text.
+func plain(text []byte) []byte {
+	return bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+}
+
 // writeJSON stores a struct, with the format as its first field, unless it would be too large to read back.
 func writeJSON(path string, v any) error {
 	text, err := json.Marshal(v)
@@ -50,6 +56,7 @@ func readJSON(path string, v any) error {
 	if err != nil {
 		return err
 	}
+	text = plain(text)
 	var stored struct{ Format int }
 	if err = json.Unmarshal(text, &stored); err == nil && (stored.Format < 1 || stored.Format > Format) {
 		return experiments.Refusef(path, "it has format %d, and this version of pilco reads formats 1 to %d", stored.Format, Format)
@@ -62,8 +69,8 @@ func readJSON(path string, v any) error {
 	return nil
 }
 
-// extend writes text after the first size bytes of a file, in place of whatever follows them, and waits for the disk.
-func extend(path string, size int, text []byte) error {
+// extend writes text after the first size bytes of a file, in place of whatever follows them. With sync it waits for the disk.
+func extend(path string, size int, text []byte, sync bool) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
@@ -71,5 +78,8 @@ func extend(path string, size int, text []byte) error {
 	if err = file.Truncate(int64(size)); err == nil {
 		_, err = file.WriteAt(text, int64(size))
 	}
-	return errors.Join(err, file.Sync(), file.Close())
+	if err == nil && sync {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
 }

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments"
@@ -50,13 +51,13 @@ type Folder struct {
 	// Trials holds the trials that have been learned from. Trial k is Trials[k-1].
 	Trials []Trial `json:"-"`
 
-	logged int // the length of the whole lines of trials.jsonl
+	ends []int // where the line of each trial ends in trials.jsonl
 }
 
 // Open reads a run folder. The registry must hold any of a program's own parts that the experiment names.
 func Open(dir string, r experiments.Registry) (*Folder, error) {
 	f := &Folder{Dir: dir, Structure: learn.Trapezoid} // format 1 had no other, and does not record it
-	if err := readJSON(f.path(runFile), f); errors.Is(err, fs.ErrNotExist) {
+	if err := readJSON(f.path(runFile), f); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, experiments.Refusef(dir, "this is not a run folder, since it has no %s; give the folder that a run wrote", runFile)
 	} else if err != nil {
 		return nil, err
@@ -77,16 +78,41 @@ func (f *Folder) readTrials() error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	f.logged = bytes.LastIndexByte(text, '\n') + 1
-	for line := range bytes.Lines(text[:f.logged]) {
+	end := 0
+	for line := range bytes.Lines(text[:bytes.LastIndexByte(text, '\n')+1]) {
+		if end += len(line); len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
 		var t Trial
-		if k := len(f.Trials) + 1; json.Unmarshal(line, &t) != nil || t.Number != k {
-			return experiments.Refusef(fmt.Sprint(f.path(trialsFile), ":", k),
+		if k := len(f.Trials) + 1; json.Unmarshal(plain(line), &t) != nil || t.Number != k {
+			return experiments.Refusef(fmt.Sprint(f.path(trialsFile), ":", bytes.Count(text[:end], []byte("\n"))),
 				"this is not the record of trial %d; delete the lines from here on, and the next run learns those trials again", k)
 		}
-		f.Trials = append(f.Trials, t)
+		f.Trials, f.ends = append(f.Trials, t), append(f.ends, end)
 	}
 	return nil
+}
+
+// addTrial writes a trial's line after that of the last trial, in place of whatever follows it.
+func (f *Folder) addTrial(t Trial) error {
+	text, err := json.Marshal(t)
+	if err != nil {
+		return err
+	}
+	start := 0
+	if len(f.ends) > 0 {
+		start = f.ends[len(f.ends)-1]
+	}
+	if err := extend(f.path(trialsFile), start, append(text, '\n'), true); err != nil {
+		return err
+	}
+	f.Trials, f.ends = append(f.Trials, t), append(f.ends, start+len(text)+1)
+	return nil
+}
+
+// forgetLast makes the last trial count as measured, but not learned from.
+func (f *Folder) forgetLast() {
+	f.Trials, f.ends = f.Trials[:len(f.Trials)-1], f.ends[:len(f.ends)-1]
 }
 
 // Last returns the last trial that was learned from, or the zero Trial if there is none.
@@ -96,6 +122,17 @@ func (f *Folder) Last() (t Trial) {
 	}
 	return t
 }
+
+// Evaluated reports whether a trial's score is of its new policy on fresh starts. If not, it is of the trial itself.
+func (f *Folder) Evaluated(t Trial) bool {
+	return t.Episodes > 1 || t.Episodes == f.Experiment.Episodes
+}
+
+// Driven reports whether trial k was run by the policy that was learned before it.
+func (f *Folder) Driven(k int) bool { return k > f.Experiment.RandomTrials && !f.FromLogs(k) }
+
+// Untried reports whether the latest score is only that of a log or of random actions.
+func (f *Folder) Untried() bool { return !f.Evaluated(f.Last()) && !f.Driven(len(f.Trials)) }
 
 // Policy returns the latest policy.
 func (f *Folder) Policy() (*policy.Stored, error) {
@@ -107,7 +144,9 @@ func (f *Folder) Policy() (*policy.Stored, error) {
 			"learn with another kind of policy, such as local")
 	}
 	p, err := policy.Read(f.path(policyFile))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, experiments.Refusef(f.path(policyFile), "it is missing; repeat the command that made the folder, which writes it anew")
+	} else if err != nil {
 		return nil, &experiments.Error{Err: err}
 	}
 	if !slices.Equal(p.Spec.SignalNames(), f.Spec.SignalNames()) || !slices.Equal(p.Spec.ActionNames(), f.Spec.ActionNames()) {

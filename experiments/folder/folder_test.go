@@ -325,3 +325,34 @@ func FuzzEpisode(f *testing.F) {
 		}
 	})
 }
+
+func TestAFolderSavedOnWindowsResumes(t *testing.T) {
+	want, dir := must(new(rig).run(t.Context(), t.TempDir())), t.TempDir()
+	must(new(rig).run(t.Context(), dir, "trials=2"))
+	for name, text := range contents(dir) {
+		if name == trialsFile {
+			text += "\n"
+		}
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")), 0o666))
+	}
+	got := must(new(rig).run(t.Context(), dir))
+	if stored := must(Open(dir, got.Experiment.Registry())); len(stored.Trials) != 3 || contents(dir)[policyFile] != contents(want.Dir)[policyFile] {
+		t.Errorf("after %d trials the policy is not that of an untouched run", len(stored.Trials))
+	}
+}
+
+func TestALostPolicyIsWrittenAnew(t *testing.T) {
+	want, r := must(new(rig).run(t.Context(), t.TempDir())), new(rig)
+	f := must(new(rig).run(t.Context(), t.TempDir()))
+	check(t, os.Remove(f.PolicyPath()))
+	if wantSameRun(t, must(r.run(t.Context(), f.Dir)), want); r.steps > 0 {
+		t.Errorf("that took %d steps of the plant", r.steps)
+	}
+}
+
+func TestARunThatWouldNowBeRefusedStillOpens(t *testing.T) {
+	f := must(new(rig).run(t.Context(), t.TempDir(), "trials=1", "delay=2"))
+	text := append(must(os.ReadFile(f.path(experimentFile))), "planning_horizon: 1\n"...)
+	check(t, os.WriteFile(f.path(experimentFile), text, 0o666))
+	must(must(Open(f.Dir, f.Experiment.Registry())).Evaluate(t.Context(), 1, Hooks{}))
+}

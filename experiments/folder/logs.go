@@ -64,7 +64,7 @@ func (h Hooks) note(text string) {
 }
 
 func (h Hooks) readLogs(paths []string, spec envs.Spec, repeat int) (all []*logs.Log, err error) {
-	for _, path := range paths {
+	for _, path := range expand(paths) {
 		log, err := logs.Read(path, spec, repeat)
 		if err != nil {
 			return nil, &experiments.Error{Err: err}
@@ -75,6 +75,18 @@ func (h Hooks) readLogs(paths []string, spec envs.Spec, repeat int) (all []*logs
 		all = append(all, log)
 	}
 	return all, nil
+}
+
+// expand replaces each pattern by the files that it matches, since not every shell does.
+func expand(patterns []string) (paths []string) {
+	for _, pattern := range patterns {
+		matches, _ := filepath.Glob(pattern) // a malformed one has none
+		if matches == nil || files.Exists(pattern) {
+			matches = []string{pattern}
+		}
+		paths = append(paths, matches...)
+	}
+	return paths
 }
 
 // addLogs stores what is new in some logs as the next trial to learn from, with a copy of each file that had any of it.

@@ -53,7 +53,8 @@ func (h Hooks) start(ctx context.Context, e *experiments.Experiment, f *Folder, 
 // A fault in the experiment or the folder is an [*experiments.Error]. Once the run has begun, the folder is returned
 // with any error.
 //
-// What is new in any CSV logs is copied into the folder, and learned from first, as one trial.
+// What is new in any CSV logs is copied into the folder, and learned from first, as one trial. A path may be a pattern
+// of [filepath.Match].
 func Run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks, logPaths ...string) (*Folder, error) {
 	return run(ctx, dir, e, hooks, logPaths, true)
 }
@@ -84,6 +85,9 @@ func run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, l.Close()) }()
+	if err := e.CheckLearnable(l.State()); err != nil {
+		return nil, err
+	}
 	logs, err := hooks.readLogs(logPaths, env.Spec(), e.Repeat)
 	if err != nil {
 		return nil, err
@@ -104,6 +108,9 @@ func run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks
 	}
 	if err := f.begin(e, env.Spec(), l.Structure()); err != nil {
 		return nil, err
+	}
+	if len(f.Trials) > 0 && !e.Plans() && !files.Exists(f.PolicyPath()) {
+		f.forgetLast() // learning from that trial again writes the policy anew
 	}
 	if err := f.addLogs(logs, hooks); err != nil {
 		return nil, err

@@ -146,17 +146,8 @@ func (f *Folder) save(t learn.Trial, s rollout.State, elapsed float64) error {
 			return err
 		}
 	}
-	line := Trial{
+	return f.addTrial(Trial{
 		t.Number, math.Round(t.Interaction*1e9) / 1e9, elapsed, t.Prediction.Cost, newScore(t.Score, f.Spec),
 		newTiming(t.Timing), t.Search,
-	}
-	text, err := json.Marshal(line)
-	if err != nil {
-		return err
-	}
-	if err := extend(f.path(trialsFile), f.logged, append(text, '\n')); err != nil {
-		return err
-	}
-	f.Trials, f.logged = append(f.Trials, line), f.logged+len(text)+1
-	return nil
+	})
 }

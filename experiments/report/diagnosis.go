@@ -77,7 +77,7 @@ func (r run) overconfident() []Finding {
 			"in trial %d, and %s in trial %d. The error at that distance is now %s.",
 		signal.Name, count(far.Steps, "step"), page.Percent(then[worst]), n-1, page.Percent(now[worst]), n, amount(far.Error[worst], signal.Unit))}
 	earlier := r.lesson(2).Review.Unseen
-	fair := func(k int) bool { return r.driven(k-1) || r.FromLogs(k) } // the first policy always goes somewhere new
+	fair := func(k int) bool { return r.Driven(k-1) || r.FromLogs(k) } // the first policy always goes somewhere new
 	switch {
 	case now[worst] < poor && then[worst] < poor && fair(n-1) && fair(n):
 		f.Setting, f.Advice = "model.kernel=matern52", "It assumes a less smooth plant. More random_trials give the model wider data. "+
@@ -179,7 +179,7 @@ func agree(a, b float64) bool { return math.Abs(a-b) <= 0.15*max(math.Abs(a), ma
 // stuck reports whether most episodes fail, and neither the predicted nor the real cost has fallen in two trials.
 func (r run) stuck() bool {
 	n := len(r.Trials)
-	unscored := func(t folder.Trial) bool { return !r.evaluated(t) && !r.driven(t.Number) } // its cost is that of no policy
+	unscored := func(t folder.Trial) bool { return !r.Evaluated(t) && !r.Driven(t.Number) } // its cost is that of no policy
 	if n < 3 || r.Experiment.Success == nil || r.Last().SuccessRate >= 0.5 || slices.ContainsFunc(r.Trials[n-3:], unscored) {
 		return false
 	}

@@ -45,7 +45,7 @@ var poses = map[string][]string{
 func (r run) panel(k int, e *learn.Episode) (template.HTML, error) {
 	p := panel{Number: k, Random: k <= r.Experiment.RandomTrials, Logged: r.FromLogs(k), Latest: k > len(r.Trials), Measured: e != nil}
 	var predicted learn.Prediction
-	if k > 1 && (r.driven(k) || p.Latest) {
+	if k > 1 && (r.Driven(k) || p.Latest) {
 		predicted = r.trials[k-2].lesson.Prediction
 	}
 	if e == nil {
@@ -61,7 +61,8 @@ func (r run) panel(k int, e *learn.Episode) (template.HTML, error) {
 		})
 	}
 	for i, signal := range spec.Signals {
-		measured, band := page.Series{Color: page.Black, X: r.times(0, len(readings)), Y: column(readings, i)}, r.band(predicted, i)
+		measured := page.Series{Color: page.Black, X: r.times(0, len(readings)), Y: column(readings, i), Runaway: e.Terminated}
+		band := r.band(predicted, i)
 		if signal.Angle && len(measured.Y) > 1 && len(band.Y) > 0 {
 			turns := math.Round((band.Y[0] - readings[1][i]) / (2 * math.Pi))
 			for t := range measured.Y {

@@ -126,8 +126,5 @@ func (r run) episodes() (all []*learn.Episode) {
 	return all
 }
 
-// driven reports whether trial k was run by the policy that was learned before it.
-func (r run) driven(k int) bool { return k > r.Experiment.RandomTrials && !r.FromLogs(k) }
-
 // step returns the time of one step of the controller.
 func (r run) step() float64 { return r.Spec.TimeStep * float64(r.Experiment.Repeat) }

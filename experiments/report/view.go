@@ -30,8 +30,10 @@ func (v view) Verdict() string {
 	switch {
 	case last.Number == 0:
 		return "No trial has been learned from yet"
-	case v.Untried():
+	case v.Untried() && v.FromLogs(last.Number):
 		return "Learned from logs, and not yet tried on the plant"
+	case v.Untried():
+		return "Learned from random actions, and not yet tried on the plant"
 	case last.Solved:
 		since := last.Number
 		for since > 1 && v.Trials[since-2].Solved {
@@ -65,23 +67,12 @@ func (r run) byTrial(name string, color page.Color, value func(folder.Trial) (fl
 	return s
 }
 
-// evaluated reports whether a trial's score is of its new policy on fresh starts. If not, it is of the trial itself.
-func (r run) evaluated(t folder.Trial) bool {
-	return t.Episodes > 1 || t.Episodes == r.Experiment.Episodes
-}
-
-// Evaluated reports whether the latest policy was scored on fresh starts.
-func (r run) Evaluated() bool { return r.evaluated(r.Last()) }
-
-// Untried reports whether the latest score is only that of a log.
-func (r run) Untried() bool { return !r.Evaluated() && r.FromLogs(len(r.Trials)) }
-
 // outcome returns the score of the policy that was learned from a trial, if that policy has been run.
 func (r run) outcome(t folder.Trial) (folder.Score, bool) {
 	switch {
-	case r.evaluated(t):
+	case r.Evaluated(t):
 		return t.Score, true
-	case t.Number < len(r.Trials) && r.driven(t.Number+1) && !r.evaluated(r.Trials[t.Number]):
+	case t.Number < len(r.Trials) && r.Driven(t.Number+1) && !r.Evaluated(r.Trials[t.Number]):
 		return r.Trials[t.Number].Score, true
 	}
 	return folder.Score{}, false

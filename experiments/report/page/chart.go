@@ -36,6 +36,8 @@ type Series struct {
 	Held bool
 	// Cropped lets the band run off the chart, where it would squeeze the lines into less than a third of the height.
 	Cropped bool
+	// Runaway does the same for the last point of the line.
+	Runaway bool
 }
 
 // Color is one of Okabe and Ito's, which readers with any kind of colour vision can tell apart. They repeat after the last.
@@ -75,7 +77,11 @@ type Path struct {
 func (c Chart) Layout() (l Layout) {
 	xs, ys, cropped := slices.Clone(c.X.Include), slices.Clone(c.Y.Include), []float64(nil)
 	for _, s := range c.Series {
-		if xs, ys = append(xs, s.X...), append(ys, s.Y...); s.Cropped {
+		kept := len(s.Y)
+		if s.Runaway && kept > 2 {
+			kept--
+		}
+		if xs, ys, cropped = append(xs, s.X...), append(ys, s.Y[:kept]...), append(cropped, s.Y[kept:]...); s.Cropped {
 			cropped = slices.Concat(cropped, s.Lower, s.Upper)
 		} else {
 			ys = slices.Concat(ys, s.Lower, s.Upper)

@@ -38,6 +38,13 @@ func TestPointsLieOnTheirTicks(t *testing.T) {
 	}
 }
 
+func TestARunawayPointDoesNotSqueezeTheLine(t *testing.T) {
+	l := page.Chart{Series: []page.Series{{X: []float64{0, 1, 2, 3}, Y: []float64{0, 1, 0, 5000}, Runaway: true}}}.Layout()
+	if top := l.YTicks[len(l.YTicks)-1].Label; top != "2" {
+		t.Errorf("the axis goes up to %s, want 2", top)
+	}
+}
+
 func TestAnyDataGiveAChart(t *testing.T) {
 	for _, values := range [][]float64{nil, {0}, {7, 7}, {1e18, 1e18 + 256}, {math.Inf(1), math.NaN()}, {-math.MaxFloat64, 1e299, -1e299}, {0, 1e-320}} {
 		l := page.Chart{Series: []page.Series{{X: values, Y: values, Lower: values, Upper: values, Cropped: true}}}.Layout()
