@@ -41,7 +41,9 @@ type Config struct {
 	Model gpmodel.Kind
 	// Structure is what the model takes from the plant's declaration.
 	Structure Structure
-	// Fit holds the model's settings. Its Mean maps [rollout.State.ModelInputs] to the change of each signal.
+	// Fit holds the model's settings. Its Mean maps [rollout.State.ModelInputs] to the change of each signal, and its
+	// MinNoiseStd has an entry for each signal. Every structure but Plain turns Smooth on, and raises MinNoiseStd
+	// to the sensors' declared noise.
 	Fit gpmodel.Settings
 	// Policy is the kind of policy. Nil means a [policy.Local] with a law for each step of the planning horizon, if the
 	// structure is Mechanics and each angle is declared to start near one value. Otherwise it means an RBF network

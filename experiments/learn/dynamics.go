@@ -92,9 +92,12 @@ func (d *dynamics) newPart(signals []int) part {
 		settings.Mean = gauss.Constant{Mean: make([]float64, len(signals))}
 	}
 	if d.config.Structure != Plain {
-		settings.Smooth, settings.MinNoiseStd = true, nil
-		for _, i := range signals {
-			settings.MinNoiseStd = append(settings.MinNoiseStd, s.Spec.Signals[i].NoiseStd)
+		settings.Smooth, settings.MinNoiseStd = true, make([]float64, len(signals))
+		for k, i := range signals {
+			settings.MinNoiseStd[k] = s.Spec.Signals[i].NoiseStd
+			if given := d.config.Fit.MinNoiseStd; given != nil {
+				settings.MinNoiseStd[k] = max(settings.MinNoiseStd[k], given[i])
+			}
 		}
 	}
 	return part{signals, d.config.Model.New(s.Names(s.ModelInputs()), s.Names(signals), settings)}

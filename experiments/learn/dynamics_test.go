@@ -151,3 +151,18 @@ func TestOnlyAPlannerWithARecursiveModelFiltersItsEquations(t *testing.T) {
 		}
 	}
 }
+
+func TestAGivenNoiseFloorHoldsForItsOwnSignal(t *testing.T) {
+	const floor = 0.05
+	d, err := newDynamics(rollout.State{Spec: spring.spec()}, Config{
+		Structure: Trapezoid, Model: gpmodel.Exact{}, Fit: gpmodel.Settings{MinNoiseStd: []float64{0, floor}},
+	})
+	noError(t, err)
+	spring.show(t, d, 30, -1, 1)
+	noError(t, d.refit(t.Context()))
+	for _, m := range d.models {
+		if noise := math.Sqrt(m.Posterior.Prior.Outputs[0].NoiseVariance()); (noise > 0.99*floor) != (m.Signals[0] == 1) {
+			t.Errorf("signal %d has the noise %.3g", m.Signals[0], noise)
+		}
+	}
+}

@@ -103,6 +103,9 @@ func (l *Learner) prepare() (err error) {
 	if _, ok := l.env.(envs.Simulator); ok && c.Episodes == 0 && c.Planner == nil {
 		c.Episodes = DefaultEpisodes
 	}
+	if given := c.Fit.MinNoiseStd; given != nil && len(given) != len(spec.Signals) {
+		return &SettingError{"Fit.MinNoiseStd", fmt.Errorf("it has %d entries; give one for each signal, %d in all", len(given), len(spec.Signals))}
+	}
 	if c.Structure, err = c.structure(spec); err != nil {
 		return &SettingError{"Structure", err}
 	}
@@ -161,8 +164,11 @@ func (l *Learner) Add(e *Episode) error {
 	return nil
 }
 
-// Learn takes an episode that was measured elsewhere as the next trial.
+// Learn takes an episode that was measured elsewhere as the next trial. One that it refuses is no trial.
 func (l *Learner) Learn(ctx context.Context, e *Episode) (Trial, error) {
+	if err := e.Check(l.state.Spec); err != nil {
+		return Trial{}, err
+	}
 	return l.next(ctx, func(_ context.Context, t *Trial) error {
 		t.Episode, t.truth = e, e
 		return l.Add(e)

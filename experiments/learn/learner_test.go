@@ -257,3 +257,19 @@ func TestProcessNoiseWidensThePrediction(t *testing.T) {
 	added := wide*wide - narrow*narrow
 	reference.Near(t, "added variance", []float64{added}, []float64{0.25 * plain.Models[0].Posterior.Prior.Outputs[0].NoiseVariance()}, 1e-12)
 }
+
+func TestARefusedEpisodeIsNoTrial(t *testing.T) {
+	c := brief(cartTask(0))
+	c.Trials = 1
+	want := mustRunTrials(t, c)[0]
+	l, err := learn.New(t.Context(), c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := l.Learn(t.Context(), &learn.Episode{}); err == nil || l.Finished() {
+		t.Fatalf("after an empty episode the error is %v, and finished is %v", err, l.Finished())
+	}
+	if got, err := l.Learn(t.Context(), want.Episode); err != nil || !sameTrial(got, want) {
+		t.Errorf("the next episode is trial %d, with the error %v, and is not learned as the first", got.Number, err)
+	}
+}

@@ -92,6 +92,7 @@ func TestAFaultySettingIsNamed(t *testing.T) {
 		{"Policy", "only one", func(c *Config, _ *envs.Spec) { c.Planner, c.Policy = &Planner{}, policy.NewLinear }},
 		{"Episodes", "leave this out", func(c *Config, _ *envs.Spec) { c.Planner, c.Episodes = &Planner{}, 5 }},
 		{"Planner.Iterations", "-1 is not", func(c *Config, _ *envs.Spec) { c.Planner = &Planner{Iterations: -1} }},
+		{"Fit.MinNoiseStd", "one for each signal", func(c *Config, _ *envs.Spec) { c.Fit.MinNoiseStd = []float64{1} }},
 		{"RandomRange", "1.5 is not", func(c *Config, _ *envs.Spec) { c.RandomRange = 1.5 }},
 		{"RandomRange", "NaN is not", func(c *Config, _ *envs.Spec) { c.RandomRange = math.NaN() }},
 	} {
