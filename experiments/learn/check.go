@@ -5,6 +5,7 @@ import (
 
 	"github.com/gopilco/pilco/autodiff"
 	"github.com/gopilco/pilco/autodiff/gradcheck"
+	"github.com/gopilco/pilco/rollout"
 )
 
 // CheckGradient runs one random trial, fits the model to it, and checks the gradient of the expected cost of an
@@ -17,6 +18,10 @@ func (l *Learner) CheckGradient(ctx context.Context) (gradcheck.Result, error) {
 	}
 	if err := l.dynamics.refit(ctx); err != nil {
 		return gradcheck.Result{}, err
+	}
+	if particles, ok := l.method().(rollout.Particles); ok {
+		particles.Count = 4 // the gradient is exact for any number, and each variable takes several rollouts
+		l.config.Rollout = particles
 	}
 	loop, p := l.loop(), l.newPolicy(stream(l.config.Seed, l.trial, "check"))
 	loop.Policy, loop.Horizon = p, min(loop.Horizon, 10)
