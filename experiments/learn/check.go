@@ -10,7 +10,8 @@ import (
 
 // CheckGradient runs one random trial, fits the model to it, and checks the gradient of the expected cost of an
 // untrained policy against finite differences. It uses up the learner. The horizon is cut to ten steps,
-// because rounding errors grow along it until they drown finite differences.
+// because rounding errors grow along it until they drown finite differences. So few steps may end far from the goal,
+// where a saturating cost is flat, so those are widened.
 func (l *Learner) CheckGradient(ctx context.Context) (gradcheck.Result, error) {
 	l.trial++
 	if err := l.act(ctx, &Trial{}); err != nil {
@@ -25,6 +26,10 @@ func (l *Learner) CheckGradient(ctx context.Context) (gradcheck.Result, error) {
 	}
 	loop, p := l.loop(), l.newPolicy(stream(l.config.Seed, l.trial, "check"))
 	loop.Policy, loop.Horizon = p, min(loop.Horizon, 10)
+	var err error
+	if loop.Cost, err = l.widened(5); err != nil {
+		return gradcheck.Result{}, err
+	}
 	return gradcheck.Check(func(g *autodiff.Graph) autodiff.Expr {
 		return l.rollout(g, loop, stream(l.config.Seed, l.trial, "check draws")).Total
 	}, p.Variables()...)

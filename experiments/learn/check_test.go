@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/gopilco/pilco/autodiff"
+	"github.com/gopilco/pilco/cost"
 	"github.com/gopilco/pilco/experiments/learn"
 	"github.com/gopilco/pilco/policy"
 )
@@ -28,5 +29,17 @@ func TestTheGradientIsCheckedOnAFewParticles(t *testing.T) {
 	}
 	if worst, err := l.CheckGradient(t.Context()); err != nil || worst.Relative > 1e-6 || most > 4 {
 		t.Errorf("on %d particles the worst entry is %v, and the error %v", most, worst, err)
+	}
+}
+
+func TestTheGradientIsCheckedWhereTheCostHasASlope(t *testing.T) {
+	c := cartTask(0)
+	c.Cost[0].Cost = cost.Saturating{Target: []float64{3}, Width: []float64{0.25}}
+	l, err := learn.New(t.Context(), c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if worst, err := l.CheckGradient(t.Context()); err != nil || worst.Relative > 1e-6 {
+		t.Errorf("the worst entry is %v, and the error %v", worst, err)
 	}
 }
