@@ -38,10 +38,17 @@ func Fit(ctx context.Context, spec envs.Spec, inputs, changes mat.Matrix) (*Mode
 	for k, t := range all.terms {
 		weights[k], kept[k] = t.mean, t.rank <= commonRank
 	}
+	var sound *Model
 	for round := 1; ; round++ {
 		model, err := f.settle(ctx, only(kept, all.terms), only(kept, weights))
-		if err != nil || round == rounds {
-			return model, err
+		if err != nil {
+			return nil, err
+		}
+		if sound == nil || !model.farWorseThan(sound) {
+			sound = model
+		}
+		if round == rounds {
+			return sound, nil
 		}
 		for k, fitted := 0, model.weights.Data; k < len(weights); k++ {
 			if kept[k] {
@@ -50,9 +57,15 @@ func Fit(ctx context.Context, spec envs.Spec, inputs, changes mat.Matrix) (*Mode
 		}
 		before := slices.Clone(kept)
 		if weights = all.choose(all.at(weights), kept); slices.Equal(kept, before) {
-			return model, nil
+			return sound, nil
 		}
 	}
+}
+
+// farWorseThan reports whether some signal's errors are over three times those of another model. Terms are chosen on
+// a linearisation, to which both terms of a fast lag look needless, since only their ratio shows.
+func (m *Model) farWorseThan(other *Model) bool {
+	return !slices.EqualFunc(m.noise, other.noise, func(own, others float64) bool { return own <= 3*others })
 }
 
 func only[T any](kept []bool, all []T) (some []T) {

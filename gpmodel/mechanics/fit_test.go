@@ -132,6 +132,9 @@ func TestPlantsOfOtherForms(t *testing.T) {
 	}{
 		"no angle": {must(envs.NewODE(cart(0.002), spring)), springTerms, 0.03},
 		"no noise": {exact(builtIn("cartpole", nil)), append([]string{"force on x_dot: x_dot"}, cartPoleTerms...), 0.05},
+		"a stiff spring": {
+			must(envs.NewODE(cart(0.0002), func(rate, x, u []float64) { rate[0], rate[1] = x[1], 50*u[0]-500*x[0]-x[1] })), springTerms, 0.03,
+		},
 		"a first-order signal": {
 			must(envs.NewODE(cart(0.002, heat), func(rate, x, u []float64) { spring(rate, x, u); rate[2] = 2*u[0] - 3*x[2] })),
 			append([]string{"force on heat: u", "force on heat: heat"}, springTerms...), 0.03,
@@ -151,6 +154,19 @@ func TestPlantsOfOtherForms(t *testing.T) {
 				t.Errorf("it misses %.3f of the changes in other trials", missed)
 			}
 		})
+	}
+}
+
+func TestALagThatSettlesWithinAStepIsFitted(t *testing.T) {
+	plant := must(envs.NewODE(cart(0.002, envs.Signal{Name: "current", NoiseStd: 0.002}), func(rate, x, u []float64) {
+		spring(rate, x, x[2:])
+		rate[2] = 500 * (u[0] - x[2])
+	}))
+	test := randomTrials(t, exact(plant), 9, 2, 20)
+	for seed := range uint64(3) {
+		if missed := test.missed(randomTrials(t, plant, seed, 1, 60).fit(t)); !(missed < 0.03) {
+			t.Errorf("seed %d misses %.3f of the changes", seed, missed)
+		}
 	}
 }
 

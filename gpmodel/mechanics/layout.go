@@ -48,7 +48,7 @@ func newLayout(spec envs.Spec) *layout {
 	return l
 }
 
-// Runge-Kutta steps are made short enough that angles seldom turn further in one.
+// Runge-Kutta steps are made short enough that an angle, or the phase of a fast mode, seldom turns further in one.
 const (
 	longestTurn = 0.6
 	maxSubsteps = 4
@@ -79,7 +79,19 @@ func (l *layout) scaleTo(inputs, changes mat.Matrix) {
 	}
 	l.usual = append(l.usual, 1)
 	turns := slices.Sorted(slices.Values(l.turns(changes)))
-	l.substeps = int(min(maxSubsteps, 1+stat.Quantile(0.9, stat.Empirical, turns, nil)/longestTurn))
+	turn := max(stat.Quantile(0.9, stat.Empirical, turns, nil), l.fastestMode(inputs, changes))
+	l.substeps = int(min(maxSubsteps, 1+turn/longestTurn))
+}
+
+// fastestMode returns the greatest σ(change)/σ(signal) of the signals that are neither angles nor rates.
+// That is about the phase that a vibration gains in a step, and up to √2 for a lag that settles within one.
+func (l *layout) fastestMode(inputs, changes mat.Matrix) (turn float64) {
+	for i, signal := range l.spec.Signals {
+		if spread := stat.PopStdDev(mat.Col(nil, i, inputs), nil); !signal.Angle && signal.RateOf == "" && spread > 0 {
+			turn = max(turn, stat.PopStdDev(mat.Col(nil, i, changes), nil)/spread)
+		}
+	}
+	return turn
 }
 
 // turns returns how far the fastest angle turns in each step.
