@@ -25,6 +25,9 @@ func (c evalCommand) Run(ctx context.Context, a *app) error {
 	if d.close(); err != nil {
 		return err
 	}
+	if f.Last().Solved && score.Solved != nil && !*score.Solved {
+		printf(a.stderr, "note: the run counted as solved on other starts; to learn more, repeat it with --set stop=never --set trials=%d\n", len(f.Trials)+2)
+	}
 	if c.JSON {
 		return json.NewEncoder(a.stdout).Encode(score)
 	}

@@ -48,11 +48,14 @@ func (c exportCommand) Run(_ context.Context, a *app) error {
 		_, err = a.stdout.Write(content)
 		return err
 	}
-	if c.Out = cmp.Or(c.Out, filepath.Dir(path)); isDir(c.Out) {
+	if c.Out = cmp.Or(c.Out, filepath.Dir(path)); isDir(c.Out) || os.IsPathSeparator(c.Out[len(c.Out)-1]) {
 		c.Out = filepath.Join(c.Out, name)
 	}
 	if sameFile(c.Out, path) {
 		return experiments.Refusef("--out", "that is the policy itself; choose another file")
+	}
+	if err := os.MkdirAll(filepath.Dir(c.Out), 0o777); err != nil {
+		return err
 	}
 	if err := os.WriteFile(c.Out, content, 0o666); err != nil {
 		return err

@@ -13,7 +13,7 @@ import (
 
 type fitCommand struct {
 	experimentArgs
-	Logs []string `arg:"" name:"log" help:"CSV files with a column for each signal and each action."`
+	Logs []string `arg:"" name:"log" help:"CSV files with a column for each signal and each action, or folders of them."`
 	folderArgs
 }
 

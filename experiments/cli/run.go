@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -13,7 +14,7 @@ import (
 type runCommand struct {
 	experimentArgs
 	folderArgs
-	Log []string `help:"Learn first from this CSV log of the plant, or from all that match a pattern. May be repeated." placeholder:"FILE" sep:"none"`
+	Log []string `help:"Learn first from this CSV log of the plant, or from all in a pattern, a folder or another run. May be repeated." placeholder:"FILE" sep:"none"`
 }
 
 // folderArgs are the arguments of every command that writes a run folder.
@@ -48,7 +49,7 @@ func (c runCommand) Run(ctx context.Context, a *app) error {
 	}
 	f, err := folder.Run(ctx, dir, e, hooks, c.Log...)
 	if d.close(); err != nil {
-		if f != nil {
+		if _, refused := errors.AsType[*experiments.Error](err); f != nil && !refused {
 			printf(a.stderr, "%s keeps all that was measured and learned; the same command resumes\n", dir)
 		}
 		return err

@@ -37,7 +37,8 @@ func claim(dir string, e *experiments.Experiment, lock *flock.Flock) (*Folder, e
 	if err := e.Continues(f.Experiment); err != nil && len(f.Trials) == 0 {
 		return nil, nil
 	} else if err != nil {
-		return nil, experiments.Refusef(dir, "this folder holds a different experiment: %v; choose another folder with --out", err)
+		return nil, experiments.Refusef(dir, "this folder holds a different experiment: %v; choose another folder with --out, "+
+			"and to learn from what was measured here, add --log %s", err, dir)
 	}
 	return f, nil
 }

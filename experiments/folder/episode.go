@@ -65,7 +65,7 @@ func (f *Folder) appendReading(text []byte, e *learn.Episode, t int) []byte {
 		}
 		text = append(text, '\n')
 	}
-	text = fmt.Appendf(text, "%.12g,", float64(t*f.Experiment.Repeat)*f.Spec.TimeStep)
+	text = fmt.Appendf(text, "%.12g,", float64(t)*f.Step())
 	if cells(e.Readings[t]...); e.Done && t == len(e.Actions) {
 		end := "done"
 		if e.Terminated {
@@ -201,6 +201,9 @@ func (f *Folder) readRow(e *learn.Episode, row string) error {
 		if values[i], err = strconv.ParseFloat(cell, 64); err != nil || math.IsNaN(values[i]-values[i]) {
 			return fmt.Errorf("%.40q is not a finite number", cell)
 		}
+	}
+	if due := float64(len(e.Readings)) * f.Step(); math.Abs(values[0]-due) > f.Step()/2 {
+		return fmt.Errorf("the time is %g, and should be %.12g", values[0], due)
 	}
 	if e.Readings = append(e.Readings, values[1:measured:measured]); len(values) > measured {
 		acted := measured + len(f.Spec.Actions)

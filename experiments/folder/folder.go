@@ -115,6 +115,9 @@ func (f *Folder) forgetLast() {
 	f.Trials, f.ends = f.Trials[:len(f.Trials)-1], f.ends[:len(f.ends)-1]
 }
 
+// Step returns the seconds in one step of the controller.
+func (f *Folder) Step() float64 { return f.Spec.TimeStep * float64(f.Experiment.Repeat) }
+
 // Last returns the last trial that was learned from, or the zero Trial if there is none.
 func (f *Folder) Last() (t Trial) {
 	if len(f.Trials) > 0 {

@@ -280,6 +280,7 @@ func TestFolderIsNeitherSharedNorOverwritten(t *testing.T) {
 		{runFile, `}`, ``, "run.json: it is damaged"},
 		{trialsFile, `"trial":1`, `"trial":5`, "trials.jsonl:1: this is not the record of trial 1"},
 		{"trials/001.csv", "\n0.1,", "\n0.1,x", "001.csv:4: "},
+		{"trials/001.csv", "\n0.1,", "\n0.2,", "001.csv:4: the time is 0.2, and should be 0.1"},
 		{"trials/001.csv", ",done\n", "", "001.csv: the trial is cut short"},
 		{"trials/001.json", `"variables":[[`, `"variables":[[1,`, "another kind or size of policy"},
 	} {
@@ -341,10 +342,10 @@ func TestAFolderSavedOnWindowsResumes(t *testing.T) {
 	}
 }
 
-func TestALostPolicyIsWrittenAnew(t *testing.T) {
+func TestADamagedPolicyIsWrittenAnew(t *testing.T) {
 	want, r := must(new(rig).run(t.Context(), t.TempDir())), new(rig)
 	f := must(new(rig).run(t.Context(), t.TempDir()))
-	check(t, os.Remove(f.PolicyPath()))
+	check(t, os.Truncate(f.PolicyPath(), 100))
 	if wantSameRun(t, must(r.run(t.Context(), f.Dir)), want); r.steps > 0 {
 		t.Errorf("that took %d steps of the plant", r.steps)
 	}

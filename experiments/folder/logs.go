@@ -1,13 +1,16 @@
 package folder
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gopilco/pilco/envs"
 	"github.com/gopilco/pilco/experiments"
@@ -77,14 +80,42 @@ func (h Hooks) readLogs(paths []string, spec envs.Spec, repeat int) (all []*logs
 	return all, nil
 }
 
-// expand replaces each pattern by the files that it matches, since not every shell does.
+// expand replaces each pattern by what it matches, since not every shell does, and each folder by its logs.
+// What yields nothing stays, so that reading it gives the reason.
 func expand(patterns []string) (paths []string) {
 	for _, pattern := range patterns {
-		matches, _ := filepath.Glob(pattern) // a malformed one has none
-		if matches == nil || files.Exists(pattern) {
-			matches = []string{pattern}
+		found := logsIn(pattern)
+		if !files.Exists(pattern) {
+			found, _ = filepath.Glob(pattern) // a malformed one has no matches
 		}
-		paths = append(paths, matches...)
+		if found == nil {
+			found = []string{pattern}
+		}
+		paths = append(paths, found...)
+	}
+	return paths
+}
+
+// logsIn returns a folder's CSV files or, of a run folder, its logs and then the trials that have a step.
+func logsIn(dir string) []string {
+	isCSV := func(path string) bool { return strings.EqualFold(filepath.Ext(path), ".csv") }
+	if !Holds(dir) {
+		return list(dir, isCSV)
+	}
+	hasStep := func(path string) bool {
+		text, err := read(path)
+		return isCSV(path) && (err != nil || bytes.Count(text, []byte("\n")) > 2)
+	}
+	return append(list(filepath.Join(dir, logsDir), func(string) bool { return true }), list(filepath.Join(dir, trialsDir), hasStep)...)
+}
+
+// list returns the paths that are wanted of a folder's files, but no hidden ones.
+func list(dir string, want func(path string) bool) (paths []string) {
+	entries, _ := os.ReadDir(dir) // what is no folder has none
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); entry.Name()[0] != '.' && want(path) {
+			paths = append(paths, path)
+		}
 	}
 	return paths
 }

@@ -54,7 +54,7 @@ func (h Hooks) start(ctx context.Context, e *experiments.Experiment, f *Folder, 
 // with any error.
 //
 // What is new in any CSV logs is copied into the folder, and learned from first, as one trial. A path may be a pattern
-// of [filepath.Match].
+// of [filepath.Match], a folder of CSV files, or another run's folder.
 func Run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks, logPaths ...string) (*Folder, error) {
 	return run(ctx, dir, e, hooks, logPaths, true)
 }
@@ -109,7 +109,7 @@ func run(ctx context.Context, dir string, e *experiments.Experiment, hooks Hooks
 	if err := f.begin(e, env.Spec(), l.Structure()); err != nil {
 		return nil, err
 	}
-	if len(f.Trials) > 0 && !e.Plans() && !files.Exists(f.PolicyPath()) {
+	if _, err := f.Policy(); err != nil && len(f.Trials) > 0 && !e.Plans() {
 		f.forgetLast() // learning from that trial again writes the policy anew
 	}
 	if err := f.addLogs(logs, hooks); err != nil {

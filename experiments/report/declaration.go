@@ -23,7 +23,7 @@ const rivalGain, historyGain = 0.8, 0.7
 func (r run) testDeclaration(ctx context.Context) (findings []Finding, tested bool, err error) {
 	const mostAngles = 3
 	e, spec := r.Experiment, r.Spec.Clone()
-	spec.TimeStep = r.step()
+	spec.TimeStep = r.Step()
 
 	// The angles that are plain to see are declared in all the rivals, so that one fault is not taken for another.
 	var suspects []int

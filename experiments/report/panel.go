@@ -52,7 +52,7 @@ func (r run) panel(k int, e *learn.Episode) (template.HTML, error) {
 		e = &learn.Episode{}
 	}
 	spec := r.Spec
-	spec.TimeStep = r.step()
+	spec.TimeStep = r.Step()
 	readings := learn.Unwrap(spec, e.Readings)
 	chart := func(name, unit string, include []float64, series ...page.Series) {
 		p.Charts = append(p.Charts, page.Chart{
@@ -121,7 +121,7 @@ func stride(n int) int { return 1 + n/(mostPoints+2) }
 // times returns the times of those that are drawn of n steps, from the first.
 func (r run) times(first, n int) (times []float64) {
 	for t := 0; t < n; t += stride(n) {
-		times = append(times, float64(first+t)*r.step())
+		times = append(times, float64(first+t)*r.Step())
 	}
 	return times
 }

@@ -125,6 +125,3 @@ func (r run) episodes() (all []*learn.Episode) {
 	}
 	return all
 }
-
-// step returns the time of one step of the controller.
-func (r run) step() float64 { return r.Spec.TimeStep * float64(r.Experiment.Repeat) }

@@ -241,7 +241,7 @@ func (v view) Decisions() *decisions {
 	if slices.Sort(all); all == nil {
 		return nil
 	}
-	return &decisions{all[len(all)/2], all[len(all)-1], v.step()}
+	return &decisions{all[len(all)/2], all[len(all)-1], v.Step()}
 }
 
 func phaseSeconds(t folder.Trial) []float64 {
