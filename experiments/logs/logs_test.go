@@ -46,6 +46,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"clean":           clean,
+		"a run's crash":   edited("u\n", "u,end\n") + "0.3,9,5000,,terminated\n",
 		"byte-order mark": "\ufeff" + clean,
 		"UTF-16":          utf16,
 		"CRLF":            edited("\n", "\r\n"),

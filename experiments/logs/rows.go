@@ -58,6 +58,9 @@ func (p *parser) rows(text string) (rows []row, err error) {
 			first = true
 			continue
 		}
+		if cells[len(cells)-1] == "terminated" && len(rows) > 0 && !rows[len(rows)-1].first {
+			continue // a run does not learn from the step that ended its task, unless that is the only one
+		}
 		r, ok, err := p.row(cells, line, values)
 		if err != nil {
 			return nil, err
