@@ -38,7 +38,7 @@ func claim(dir string, e *experiments.Experiment, lock *flock.Flock) (*Folder, e
 		return nil, nil
 	} else if err != nil {
 		return nil, experiments.Refusef(dir, "this folder holds a different experiment: %v; choose another folder with --out, "+
-			"and to learn from what was measured here, add --log %s", err, dir)
+			"and give this one as a log to learn from what it measured", err)
 	}
 	return f, nil
 }

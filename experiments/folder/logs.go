@@ -68,6 +68,9 @@ func (h Hooks) note(text string) {
 
 func (h Hooks) readLogs(paths []string, spec envs.Spec, repeat int) (all []*logs.Log, err error) {
 	for _, path := range expand(paths) {
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			return nil, experiments.Refusef(path, "this folder holds no .csv file; give the logs by name")
+		}
 		log, err := logs.Read(path, spec, repeat)
 		if err != nil {
 			return nil, &experiments.Error{Err: err}
@@ -84,14 +87,17 @@ func (h Hooks) readLogs(paths []string, spec envs.Spec, repeat int) (all []*logs
 // What yields nothing stays, so that reading it gives the reason.
 func expand(patterns []string) (paths []string) {
 	for _, pattern := range patterns {
-		found := logsIn(pattern)
-		if !files.Exists(pattern) {
-			found, _ = filepath.Glob(pattern) // a malformed one has no matches
+		matches, _ := filepath.Glob(pattern) // a malformed one has none
+		if matches == nil || files.Exists(pattern) {
+			matches = []string{pattern}
 		}
-		if found == nil {
-			found = []string{pattern}
+		for _, path := range matches {
+			found := logsIn(path)
+			if found == nil {
+				found = []string{path}
+			}
+			paths = append(paths, found...)
 		}
-		paths = append(paths, found...)
 	}
 	return paths
 }
