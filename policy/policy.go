@@ -1,8 +1,8 @@
 // Package policy holds feedback laws, as differentiable maps from features to actions.
 //
-// [Linear] and [RBF] are unbounded laws. [Bounded] wraps one for use on a plant: it standardises the features,
+// [Linear], [RBF], [MLP] and [Local] are the laws. [Bounded] wraps one for use on a plant: it standardises the features,
 // so that learning does not depend on units, and squashes each action into its limits.
-// A [Controller] is a finished policy as plain data, which can be stored, loaded and run.
+// [Stored] is a finished policy as plain data, and a [Controller] runs one.
 package policy
 
 import (

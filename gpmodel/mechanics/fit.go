@@ -62,10 +62,10 @@ func Fit(ctx context.Context, spec envs.Spec, inputs, changes mat.Matrix) (*Mode
 	}
 }
 
-// farWorseThan reports whether some signal's errors are over three times those of another model. Terms are chosen on
+// farWorseThan reports whether some signal's errors are over ten times those of another model. Terms are chosen on
 // a linearisation, to which both terms of a fast lag look needless, since only their ratio shows.
 func (m *Model) farWorseThan(other *Model) bool {
-	return !slices.EqualFunc(m.noise, other.noise, func(own, others float64) bool { return own <= 3*others })
+	return !slices.EqualFunc(m.noise, other.noise, func(own, others float64) bool { return own <= 10*others })
 }
 
 func only[T any](kept []bool, all []T) (some []T) {
