@@ -49,7 +49,7 @@ func Read(path string) (*Stored, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := parse(text)
+	s, err := parse(files.Plain(text))
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a usable policy: %.1000v; restore it from a copy", path, err) // the cause may quote the file
 	}

@@ -66,3 +66,13 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAPolicySavedByNotepadIsRead(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "policy.json")
+	if err := os.WriteFile(path, []byte("\ufeff"+policyText(specText, "")+"\r\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Read(path); err != nil {
+		t.Error(err)
+	}
+}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gopilco/pilco/experiments"
 	"github.com/gopilco/pilco/experiments/learn"
+	"github.com/gopilco/pilco/internal/files"
 )
 
 // A row of an episode's file holds the time, a reading, the action chosen after it, that action's reward if the plant
@@ -154,8 +155,8 @@ func (f *Folder) readEpisode(path string) (*learn.Episode, error) {
 	if err != nil {
 		return nil, err
 	}
-	text = plain(bytes.TrimRight(text, "\x00")) // what a file system may leave after a power cut
-	e, header := &learn.Episode{}, plain(f.header())
+	text = files.Plain(bytes.TrimRight(text, "\x00")) // what a file system may leave after a power cut
+	e, header := &learn.Episode{}, files.Plain(f.header())
 	body, ok := bytes.CutPrefix(text, header)
 	if bytes.HasPrefix(header, text) {
 		return e, nil

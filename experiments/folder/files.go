@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,11 +33,6 @@ func read(path string) ([]byte, error) {
 	return text, nil
 }
 
-// plain undoes what an editor or a checkout on Windows does to text.
-func plain(text []byte) []byte {
-	return bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
-}
-
 // writeJSON stores a struct, with the format as its first field, unless it would be too large to read back.
 func writeJSON(path string, v any) error {
 	text, err := json.Marshal(v)
@@ -56,7 +50,7 @@ func readJSON(path string, v any) error {
 	if err != nil {
 		return err
 	}
-	text = plain(text)
+	text = files.Plain(text)
 	var stored struct{ Format int }
 	if err = json.Unmarshal(text, &stored); err == nil && (stored.Format < 1 || stored.Format > Format) {
 		return experiments.Refusef(path, "it has format %d, and this version of pilco reads formats 1 to %d", stored.Format, Format)

@@ -84,7 +84,7 @@ func (f *Folder) readTrials() error {
 			continue
 		}
 		var t Trial
-		if k := len(f.Trials) + 1; json.Unmarshal(plain(line), &t) != nil || t.Number != k {
+		if k := len(f.Trials) + 1; json.Unmarshal(files.Plain(line), &t) != nil || t.Number != k {
 			return experiments.Refusef(fmt.Sprint(f.path(trialsFile), ":", bytes.Count(text[:end], []byte("\n"))),
 				"this is not the record of trial %d; delete the lines from here on, and the next run learns those trials again", k)
 		}

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 
 	"github.com/gopilco/pilco/autodiff"
@@ -27,7 +28,7 @@ func (l *Learner) planSettings(loop rollout.Loop) (s plan.Settings, _ error) {
 			isRate[i] = 1
 		}
 	}
-	values, err := autodiff.Evaluate(func(g *autodiff.Graph) []autodiff.Expr {
+	program, err := autodiff.Compile(func(g *autodiff.Graph) []autodiff.Expr {
 		cost, seen, rates := gauss.Expected(loop.Cost), g.Const(autodiff.FromRows(causes)), g.Row(isRate...)
 		_, slopes := autodiff.Pullback(cost, seen.Sub(seen.Mul(rates)), g.Row(1))
 		start := autodiff.Concat(autodiff.Cols, loop.Start.Gaussian(g).Mean.Slice(autodiff.Cols, 0, len(signals)), g.Const(autodiff.Zeros(1, actions)))
@@ -37,7 +38,11 @@ func (l *Learner) planSettings(loop rollout.Loop) (s plan.Settings, _ error) {
 	if err != nil {
 		return s, err
 	}
-	unit, moving := cmp.Or(values[0].Data[0], 1), values[1].Data[0] != 0
+	program.Run()
+	unit, moving := cmp.Or(program.Outputs[0].Data[0], 1), program.Outputs[1].Data[0] != 0
+	if math.IsNaN(unit - unit) {
+		return s, fmt.Errorf("the cost is not finite at the start or at a state seen: %w", program.Trace())
+	}
 	s = plan.Settings{Effort: plan.DefaultEffort * unit, Gentleness: plan.DefaultGentleness * unit, Spreads: l.spreadsSeen()}
 	if s.Stillness = make([]float64, l.state.Dim()); !moving {
 		floats.ScaleTo(s.Stillness[:len(signals)], stillness*unit, isRate[:len(signals)])

@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gopilco/pilco/cost"
@@ -235,3 +236,11 @@ type idle struct{}
 
 func (idle) Reset()                           {}
 func (idle) Act([]float64) ([]float64, error) { return []float64{0}, nil }
+
+func TestAPlanNamesWhatMadeItsCostNaN(t *testing.T) {
+	c := cartTask(0)
+	c.Cost[0].Of = []string{"log(x - 9)"}
+	if _, err := runTrials(t, c); err == nil || !strings.Contains(err.Error(), "log gave NaN") {
+		t.Errorf("got the error %v", err)
+	}
+}

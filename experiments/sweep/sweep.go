@@ -140,7 +140,7 @@ func readJSON(path string, v any) error {
 		return &experiments.Error{Err: err}
 	}
 	file := stored{format, v}
-	if err = json.Unmarshal(text, &file); file.Format != format {
+	if err = json.Unmarshal(files.Plain(text), &file); file.Format != format {
 		return experiments.Refusef(path, "it has format %d, and this version of pilco reads format %d", file.Format, format)
 	} else if err != nil {
 		return damaged(path, err)

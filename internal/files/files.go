@@ -35,6 +35,11 @@ func Read(path string, limit int) ([]byte, error) {
 	return nil, fmt.Errorf("%s: %w", path, TooLarge(limit))
 }
 
+// Plain undoes what an editor or a checkout on Windows does to text.
+func Plain(text []byte) []byte {
+	return bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+}
+
 // TooLarge is the error for content that is over this limit.
 type TooLarge int
 
