@@ -92,7 +92,7 @@ type Search struct {
 	// Starts is the number of sketches, each on an easier objective with half as many gradients. Zero means 4.
 	Starts int
 	// Direct searches as the PILCO toolbox does: one policy starts around the first state, in the plant's own units,
-	// and descends by BFGS from unit curvature, with no sketches.
+	// and descends by BFGS from unit curvature, on predictions with no sensor noise. It makes no sketches, so Starts has no effect.
 	Direct bool `yaml:"direct,omitempty"`
 }
 

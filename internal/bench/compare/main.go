@@ -26,7 +26,7 @@ import (
 var (
 	python = flag.String("python", "python", "a Python that has JAX and SciPy")
 	only   = flag.String("cases", "", "a regular expression that chooses among the cases")
-	seeds  = flag.Int("seeds", 7, "how many seeds to learn the cart-pole with; 0 leaves it out")
+	seeds  = flag.Int("seeds", 15, "how many seeds to learn the cart-pole with; 0 leaves it out")
 )
 
 // cases pairs each Go benchmark with its baseline's command line.
