@@ -59,6 +59,7 @@ func main() {
 }
 
 func compareCases(scratch string) {
+	const rounds = 5
 	benchmarks, chosen := filepath.Join(scratch, "bench.exe"), must(regexp.Compile(*only))
 	run("go", "test", "-c", "-o", benchmarks, "./internal/bench")
 	fmt.Println("| Case | pilco | Baseline | Ratio |\n|---|---|---|---|")
@@ -67,13 +68,15 @@ func compareCases(scratch string) {
 			continue
 		}
 		pattern := "^Benchmark" + strings.ReplaceAll(c[0], "/", "$/^") + "$"
-		var times []float64
-		for _, runs := range must(parse.ParseSet(bytes.NewReader(run(benchmarks, "-test.run=^$", "-test.bench="+pattern, "-test.count=5", "-test.benchtime=0.4s")))) {
-			for _, b := range runs {
-				times = append(times, b.NsPerOp/1e9)
+		// The programs take turns, so that a slow spell of the machine does not fall on one alone.
+		var ourTimes, theirTimes []float64
+		for range rounds {
+			for _, runs := range must(parse.ParseSet(bytes.NewReader(run(benchmarks, "-test.run=^$", "-test.bench="+pattern, "-test.benchtime=1s")))) {
+				ourTimes = append(ourTimes, runs[0].NsPerOp/1e9)
 			}
+			theirTimes = append(theirTimes, baseline(c[1]).Median)
 		}
-		ours, theirs := median(times), baseline(c[1]).Median
+		ours, theirs := median(ourTimes), median(theirTimes)
 		fmt.Printf("| `%s` | %s | %s | %.2f× |\n", c[0], duration(ours), duration(theirs), theirs/ours)
 	}
 }
