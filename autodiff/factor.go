@@ -72,7 +72,7 @@ func init() {
 		},
 	})
 	inverseRule.define(rule{
-		name: "inverse", arity: 2, infer: squareShape, factored: true,
+		name: "inverse", arity: 2, infer: squareShape, factored: true, inPlace: true,
 		bind:     bindSquare(func(c *call, w *vec.Work, inverse, l []float64) { w.InvertCholesky(inverse, l, c.Rows()) }),
 		gradient: func(y, g Expr, _ int) Expr { return y.MatMul(g).MatMul(y).Neg() },
 	})

@@ -58,7 +58,7 @@ func (m *memory) release(x Expr) {
 
 // place finds a buffer for x unless it is given one, and frees those that x is the last to read.
 func (m *memory) place(x Expr, reads []Expr, given []float64) []float64 {
-	overwrites := func(i int) bool { return x.inPlace && reads[i] == x.args[i] }
+	overwrites := func(i int) bool { return x.inPlace && (reads[i] == x.args[i] || x.factored) }
 	for i, arg := range reads {
 		if overwrites(i) {
 			m.release(arg)
